@@ -1,0 +1,1 @@
+"""Workflows as plain asyncio, shared by the console and the command line."""

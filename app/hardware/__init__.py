@@ -1,0 +1,1 @@
+"""Devices, the cell that they form, and the safety gate in front of them."""

@@ -1,0 +1,1 @@
+"""The simulated cloth behind the device interfaces."""

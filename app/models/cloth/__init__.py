@@ -1,0 +1,1 @@
+"""Cloth physics, its rendering and its grasp faults."""

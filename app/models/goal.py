@@ -1,0 +1,15 @@
+"""What the cloth should come to look like."""
+
+from dataclasses import dataclass
+
+from app.models.observation import Observation
+
+
+@dataclass(frozen=True, eq=False)
+class Goal:
+    """Sub-goals in order, each one action from the one before."""
+
+    name: str
+    subgoals: tuple[Observation, ...]
+    start: Observation | None = None
+    """The cloth before the first fold, where that was pictured."""

@@ -1,0 +1,1 @@
+"""Where goals come from: recipes, pictures and folders."""

@@ -1,0 +1,53 @@
+"""The evidence behind a proposal. Views draw these by type and know no policy by name."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from app.models.arrays import Floats, HeightImage, Mask, Points3
+from app.models.grid import Grid
+
+
+@dataclass(frozen=True, eq=False)
+class FlowLayer:
+    """How far each visible point of the cloth has to travel to its place in the goal."""
+
+    name: str
+    grid: Grid
+    flow_m: Floats
+    """(cells, cells, 2): along the table's x and y."""
+    mask: Mask
+
+
+@dataclass(frozen=True, eq=False)
+class HeatLayer:
+    """Where a policy would pick or place."""
+
+    name: str
+    role: Literal["pick", "place"]
+    grid: Grid
+    heat: Floats
+    """(cells, cells): 0 to 1, relative to the best cell."""
+
+
+@dataclass(frozen=True, eq=False)
+class KeypointLayer:
+    """Named points on the cloth."""
+
+    name: str
+    labels: tuple[str, ...]
+    points_m: Points3
+
+
+@dataclass(frozen=True, eq=False)
+class GhostLayer:
+    """The cloth as it is expected to lie after an action."""
+
+    name: str
+    grid: Grid
+    mask: Mask
+    height_m: HeightImage
+    iou: float | None
+    """Against the sub-goal, where there is one."""
+
+
+Layer: TypeAlias = FlowLayer | HeatLayer | KeypointLayer | GhostLayer

@@ -1,0 +1,1 @@
+"""From a camera frame to the cloth on the table."""

@@ -1,0 +1,44 @@
+"""What a policy answers."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from app.models.action import Action
+from app.models.layers import Layer
+
+
+class Call(StrEnum):
+    """How the cloth stands against its sub-goal."""
+
+    FOLD = "fold"
+    """Nothing has been tried for this sub-goal yet."""
+    REACHED = "reached"
+    REFINE = "refine"
+    MISSED_GRASP = "missed grasp"
+    STUCK = "stuck"
+    """Not reached, and no action is expected to help."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A call, its reason in a sentence, and the figures behind it."""
+
+    call: Call
+    reason: str
+    iou: float | None = None
+    mean_flow_m: float | None = None
+    coverage: float | None = None
+    """The cloth's area as a fraction of the flat cloth's, where that is registered."""
+
+
+@dataclass(frozen=True, eq=False)
+class Proposal:
+    """An action, or "reached", with its evidence. No moves and not reached asks the operator for one."""
+
+    moves: Action = ()
+    layers: tuple[Layer, ...] = ()
+    verdict: Verdict = Verdict(Call.FOLD, "Not judged.")  # noqa: RUF009 - frozen
+
+    @property
+    def reached(self) -> bool:
+        return self.verdict.call is Call.REACHED

@@ -1,0 +1,1 @@
+"""Weights, recipes, example cells and icons that ship with Foldstation."""
