@@ -37,7 +37,7 @@ class Proposal:
 
     moves: Action = ()
     layers: tuple[Layer, ...] = ()
-    verdict: Verdict = Verdict(Call.FOLD, "Not judged.")  # noqa: RUF009 - frozen
+    verdict: Verdict = Verdict(Call.FOLD, "Not judged.")
 
     @property
     def reached(self) -> bool:
