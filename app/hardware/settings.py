@@ -1,0 +1,75 @@
+"""What a cell file says about one device. A device is a settings class and a driver; reading settings loads no SDK."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from app.hardware.devices import Arm, Camera, Gripper
+from app.models.yaml_file import Schema
+
+if TYPE_CHECKING:
+    from app.hardware.kinematics.chain import Kinematics
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The outcome of one read-only check."""
+
+    what: str
+    mend: str | None = None
+    """What to do about it; None when all is well."""
+
+    @property
+    def ok(self) -> bool:
+        return self.mend is None
+
+
+class DeviceSettings(Schema):
+    driver: str
+
+    @property
+    def lock_name(self) -> str | None:
+        """The address or serial by which the device is locked; None where it needs no lock of its own."""
+        return None
+
+
+class CameraSettings(DeviceSettings):
+    @abstractmethod
+    def build(self) -> Camera:
+        """The driver, not yet connected. Raises `BadInput` where its extra is not installed."""
+
+    async def check(self) -> list[Finding]:
+        """Examine the link without disturbing the device."""
+        return []
+
+
+class ArmSettings(DeviceSettings):
+    @abstractmethod
+    def build(self) -> Arm:
+        """The driver, not yet connected. Raises `BadInput` where its extra is not installed."""
+
+    def kinematics(self) -> "Kinematics | None":
+        """None for an arm without a joint model."""
+        return None
+
+    async def check(self) -> list[Finding]:
+        """Examine the link without disturbing the device."""
+        return []
+
+
+class GripperSettings(DeviceSettings):
+    """A gripper is built from the arm that carries it, whose address or controller it may share.
+
+    Connect it after that arm, and disconnect it before.
+    """
+
+    def require_fit(self, arm: ArmSettings) -> None:
+        """Raises `BadInput` where this gripper cannot work on that arm; a cell's schema calls it."""
+
+    @abstractmethod
+    def build(self, arm: Arm) -> Gripper:
+        """The driver, not yet connected. Raises `BadInput` where its extra is not installed."""
+
+    async def check(self, arm: ArmSettings) -> list[Finding]:
+        """Examine the link without disturbing the device."""
+        return []
