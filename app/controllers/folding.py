@@ -1,0 +1,212 @@
+"""The folding loop as an operator drives it.
+
+    folding = Folding(Options(goal="half"), listener=window.show_state)
+    folding.open()                          # returns at once; frames flow, then a proposal appears
+    folding.confirm(folding.state.offer)
+    await folding.idle()
+    await folding.close()
+
+Call everything but `stop` on the event loop's thread, where the listener is called too. No command waits or raises:
+slow work goes on as a job, and what goes wrong appears in `State.error`. Commands about what is on show (confirm,
+edit, skip, overrule) do nothing while a job runs; choices (goal, policy, cell, mask) wait their turn.
+Pixels are those of the camera's frame.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from app.controllers import acting, capturing, deciding, looking, unattended
+from app.controllers.draft import Draft, Handle, Pixel
+from app.controllers.editing import Editor
+from app.controllers.jobs import Jobs
+from app.controllers.options import Options
+from app.controllers.state import State
+from app.controllers.station import Station
+from app.models.frame import Frame
+from app.models.goal import Goal
+from app.models.policies.policy import Policy
+
+FIRST_GOAL = "diagonal"
+
+
+class Folding:
+    def __init__(self, options: Options, listener: Callable[[State], None] = lambda state: None) -> None:
+        """Without a goal, every policy but `human` starts on `FIRST_GOAL`."""
+        if options.goal is None and options.policy != "human":
+            options = replace(options, goal=FIRST_GOAL)
+        self._station = Station(options, listener)
+        self._editor = Editor(self._station)
+        self._jobs = Jobs(self._station, after=self._editor.foresee)
+
+    @property
+    def state(self) -> State:
+        return self._station.state
+
+    def frame(self) -> Frame | None:
+        """The newest live frame, at no cost: poll it. Each new frame is a new object."""
+        return self._station.cell.latest() if self.state.mode else None
+
+    def devices(self) -> dict[str, str | None]:
+        """Each device's name, with its fault or None."""
+        return self._station.cell.faults() if self.state.mode else {}
+
+    def open(self) -> None:
+        """Connect, register the cloth, load the goal and the policy, and propose."""
+        self._jobs.queue(deciding.refresh)
+
+    async def idle(self) -> None:
+        """Wait until every job has ended and the ghost is up to date."""
+        await self._jobs.idle()
+        await self._editor.idle()
+
+    async def close(self) -> None:
+        """Stop any motion, end the session and let go of the devices. Safe to call twice."""
+        await self._jobs.cancel()
+        await self._editor.idle()
+        await self._station.close()
+
+    # Motion
+
+    def confirm(self, offer: int | None) -> None:
+        """Carry out the action or recovery motion of the snapshot that the operator saw: pass its `offer`."""
+        if offer is not None and offer == self.state.offer:
+            self._jobs.start(acting.confirm, offer)
+
+    def run_to_end(self, most_actions: int = unattended.MOST_LIVE_ACTIONS) -> None:
+        """Confirm each proposal. On a real cell ask first, each time; there it ends at `most_actions` or any doubt."""
+        self._jobs.start(unattended.run_to_end, most_actions)
+
+    def pause(self) -> None:
+        """End `run_to_end` after the action under way."""
+        self._station.update(unattended=False)
+
+    def stop(self) -> None:
+        """Stop every arm before returning, and latch. Callable from any thread, at any time."""
+        self._station.stop()
+
+    def release(self) -> None:
+        """Release the stop and clear faults. Nothing moves: recovery is offered where the arms need it."""
+        self._jobs.queue(acting.release, while_stopped=True)
+
+    def arm(self) -> None:
+        """Allow motion. Ask first whether the hardware emergency stop is within reach."""
+        self._jobs.start(acting.arm)
+
+    def disarm(self) -> None:
+        """Forbid motion, stopping any that is under way."""
+        self._station.disarm()
+
+    # The pending moves
+
+    def click(self, pixel: Pixel) -> None:
+        """A pick, then its place, with any policy. In a two-arm cell a second pair adds a move; a third starts anew."""
+        self._editor.click(pixel)
+
+    def drag(self, index: int, handle: Handle, pixel: Pixel, done: bool = True) -> None:
+        """Move an end of `state.moves[index]`. Pass `done=False` until the button is let go: one drag, one undo."""
+        self._editor.drag(index, handle, pixel, done)
+
+    def remove_move(self, index: int) -> None:
+        self._editor.edit(lambda draft: draft.edited(draft.moves[:index] + draft.moves[index + 1 :]))
+
+    def reject(self) -> None:
+        """Drop the pending moves. Undo brings them back."""
+        if self.state.moves or self.state.pick_px:
+            self._editor.edit(lambda draft: draft.edited(()), kind="rejection")
+
+    def undo(self) -> None:
+        self._editor.edit(Draft.undone)
+
+    def redo(self) -> None:
+        self._editor.edit(Draft.redone)
+
+    def propose_again(self) -> None:
+        """Take a new picture and propose from it. This is also the way to try again after an error."""
+        self._jobs.start(deciding.refresh)
+
+    # Sub-goals
+
+    def skip_subgoal(self) -> None:
+        self._jobs.start(deciding.skip)
+
+    def repeat_subgoal(self) -> None:
+        """Return to the sub-goal of the last action, with its three actions anew."""
+        self._jobs.start(deciding.repeat)
+
+    def select_subgoal(self, index: int) -> None:
+        self._jobs.start(deciding.select, index)
+
+    def overrule(self, reached: bool) -> None:
+        """True calls the sub-goal in hand reached; False reopens the last one that was. Both calls are recorded."""
+        self._jobs.start(deciding.overrule, reached)
+
+    # Choices
+
+    def choose_goal(self, goal: str | Path | Goal | None) -> None:
+        """A goal that cannot be loaded leaves the old one in place. With None the operator folds by clicks."""
+        self._jobs.queue(deciding.choose_goal, goal)
+
+    def choose_policy(self, policy: str | Policy) -> None:
+        self._jobs.queue(deciding.choose_policy, policy)
+
+    def choose_cell(self, cell: str | Path) -> None:
+        """Change to another cell, or to a frame or a folder of frames as the camera. A stop stays latched."""
+        self._jobs.queue(deciding.choose_cell, cell, while_stopped=True)
+
+    def set_fixed_goal(self, fixed: bool) -> None:
+        self._jobs.queue(deciding.set_fixed_goal, fixed)
+
+    def set_depth_scale(self, depth_scale_m: float) -> None:
+        """Give the depth unit of stored frames that have none, before choosing them again."""
+        self._station.options = replace(self._station.options, depth_scale_m=depth_scale_m)
+
+    def show_frame(self, index: int) -> None:
+        """In REPLAY, go to another of the stored frames."""
+        self._jobs.queue(deciding.show_frame, index)
+
+    # The cloth and its mask
+
+    def register_cloth(self) -> None:
+        """Take the cloth as it lies now for flat, and start the goal again."""
+        self._jobs.queue(deciding.start_over)
+
+    def new_towel(self) -> None:
+        """In simulation, lay out a flat towel in a new pose. Elsewhere, disarm so that the operator can."""
+        self._jobs.queue(deciding.new_towel)
+
+    def mark_cloth(self, pixel: Pixel, on_cloth: bool) -> None:
+        """Correct the mask: this pixel is cloth, or is not."""
+        self._jobs.queue(deciding.correct_mask, lambda hints: looking.with_mark(hints, pixel, on_cloth))
+
+    def set_region(self, polygon_px: list[Pixel] | None) -> None:
+        """Look for the cloth inside this polygon only; None looks everywhere."""
+        self._jobs.queue(deciding.correct_mask, lambda hints: replace(hints, region_px=polygon_px))
+
+    def clear_mask_hints(self) -> None:
+        """Forget the marks and the region. The picture of the empty table stays."""
+        self._jobs.queue(deciding.correct_mask, lambda hints: type(hints)(empty=hints.empty))
+
+    def picture_empty_table(self) -> None:
+        """Take the table as it is now for empty. In simulation the towel is left out of that picture."""
+        self._jobs.queue(deciding.picture_empty_table)
+
+    # Capturing a goal
+
+    def begin_capture(self) -> None:
+        """Picture the cloth as the goal's start. A real cell disarms; in simulation the operator folds by clicks."""
+        self._jobs.queue(capturing.begin)
+
+    def capture_subgoal(self) -> None:
+        self._jobs.start(capturing.add)
+
+    def discard_subgoal(self) -> None:
+        """Drop the sub-goal that was captured last."""
+        self._jobs.start(capturing.discard)
+
+    def save_captured_goal(self, folder: Path) -> None:
+        """Save the captured goal in a new folder, and make it the goal."""
+        self._jobs.queue(capturing.save, folder)
+
+    def cancel_capture(self) -> None:
+        self._jobs.queue(capturing.cancel)

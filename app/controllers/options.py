@@ -1,0 +1,30 @@
+"""What a session starts with."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from app.models.goal import Goal
+from app.models.policies.policy import Policy
+
+if TYPE_CHECKING:
+    from app.hardware.cell import Cell
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    cell: "str | Path | Cell | None" = None
+    """A shipped cell's name, a cell file, a frame or a folder of frames, or a built cell. None is `sim`."""
+    goal: str | Path | Goal | None = None
+    """A built-in name, a recipe, a picture, a frame or a folder of them, or a loaded goal."""
+    policy: str | Policy = "flow"
+    seed: int = 0
+    fixed_goal: bool = False
+    """Keep the goal's table positions instead of aligning it to the cloth."""
+    depth_scale_m: float | None = None
+    """The depth unit of stored frames that do not give one."""
+    record: bool = True
+    out: Path | None = None
+    """The session's folder, new or empty. None makes one in the user's data folder."""
+    paced: bool = True
+    """A simulated cell moves in real time and draws live frames; otherwise it runs flat out."""

@@ -1,0 +1,194 @@
+"""All that a view needs to know of the folding loop, as one snapshot that never changes."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from app.controllers.draft import Draft
+from app.controllers.progress import MAX_ACTIONS, Progress
+from app.models.action import Action
+from app.models.goal import Goal
+from app.models.layers import GhostLayer
+from app.models.layout import Layout, Mode
+from app.models.motion import MotionPlan
+from app.models.observation import Observation
+from app.models.proposal import Call, Proposal, Verdict
+
+if TYPE_CHECKING:
+    from app.models.perception.mask import MaskHints
+
+
+class Phase(StrEnum):
+    STARTING = "starting"
+    THINKING = "thinking"
+    """Looking, loading or proposing."""
+    WAITING = "waiting"
+    """There is no usable picture of the cloth; `error` says why."""
+    READY = "ready"
+    """The operator's turn: to confirm, edit or click."""
+    MOVING = "moving"
+    STOPPED = "stopped"
+    RECOVERING = "recovering"
+    """Confirming starts the motion in `recovery`."""
+    CAPTURING = "capturing"
+    FINISHED = "finished"
+
+
+class Recovery(StrEnum):
+    """The motions that bring the arms back to their picture pose, in order."""
+
+    RELEASE = "open the grippers"
+    LIFT = "lift the grippers slowly"
+    HOME = "return to the picture pose"
+
+
+@dataclass(frozen=True)
+class Step:
+    """One confirmed action, for the timeline and the plots."""
+
+    number: int
+    """From 1, through the whole session."""
+    subgoal: int
+    moves: Action
+    arms: tuple[str, ...]
+    outcome: str
+    """"done", "stopped" or "not executed"."""
+    frame: Path | None
+    """The recorded frame from which the action was chosen; it opens with `Frame.load`."""
+    before: Verdict | None
+    after: Verdict | None = None
+    """The product's call on the result, once the camera has seen it."""
+    overruled: bool = False
+    """The operator disagreed about whether it reached the sub-goal."""
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """A field that has not changed is the same object in the next snapshot, so `is` tells what to redraw."""
+
+    mode: Mode | None = None
+    """None, like `layout`, until a cell is connected."""
+    cell_name: str = ""
+    layout: Layout | None = None
+    replay: tuple[int, int] | None = None
+    """The index of the frame that stands in for the camera, and the number of frames."""
+    policy_name: str = ""
+    session: Path | None = None
+    armed: bool = False
+    stopped: bool = False
+    busy: bool = False
+    moving: bool = False
+    unattended: bool = False
+    """Running to the end."""
+    error: str | None = None
+    """What went wrong, or why the pending moves are refused. The next command clears it."""
+    notice: str | None = None
+    """News that is no error. `advice` includes it."""
+
+    hints: "MaskHints | None" = None
+    flat: Observation | None = None
+    """The registered cloth."""
+    observation: Observation | None = None
+    goal: Goal | None = None
+    """Aligned to the cloth. Draw a sub-goal from its grid: its frame stays as it was taken."""
+    progress: Progress = Progress()
+    proposal: Proposal | None = None
+    captured: tuple[Observation, ...] | None = None
+    """While a goal is being captured: its start and the sub-goals so far."""
+
+    draft: Draft = Draft()
+    arms: tuple[str, ...] = ()
+    """The arm given to each of `moves`; empty where they are refused."""
+    plan: MotionPlan | None = None
+    ghost: GhostLayer | None = None
+    recovery: Recovery | None = None
+    offer: int | None = None
+    """Names the plan on show, for `Folding.confirm`; None where there is nothing to confirm."""
+    steps: tuple[Step, ...] = ()
+
+    @property
+    def moves(self) -> Action:
+        """The pending moves: the proposal's, as edited, or the operator's own."""
+        return self.draft.moves
+
+    @property
+    def pick_px(self) -> tuple[float, float] | None:
+        """A clicked pick that still waits for its place."""
+        return self.draft.pick_px
+
+    @property
+    def subgoal_index(self) -> int:
+        return self.progress.index
+
+    @property
+    def subgoal(self) -> Observation | None:
+        return self.goal.subgoals[self.progress.index] if self.goal else None
+
+    @property
+    def can_edit(self) -> bool:
+        return self.observation is not None and self.phase in (Phase.READY, Phase.CAPTURING, Phase.FINISHED)
+
+    @property
+    def can_confirm(self) -> bool:
+        idle = not (self.busy or self.stopped)
+        return self.offer is not None and idle and (self.armed or self.mode is Mode.REPLAY)
+
+    @property
+    def can_undo(self) -> bool:
+        return self.can_edit and self.draft.earlier is not None
+
+    @property
+    def can_redo(self) -> bool:
+        return self.can_edit and self.draft.later is not None
+
+    @property
+    def phase(self) -> Phase:
+        ranked = (
+            (self.stopped, Phase.STOPPED),
+            (self.moving, Phase.MOVING),
+            (self.busy and self.mode is None, Phase.STARTING),
+            (self.busy, Phase.THINKING),
+            (self.recovery is not None, Phase.RECOVERING),
+            (self.captured is not None, Phase.CAPTURING),
+            (self.observation is None, Phase.WAITING),
+            (self.progress.finished, Phase.FINISHED),
+        )
+        return next((phase for holds, phase in ranked if holds), Phase.READY)
+
+    @property
+    def advice(self) -> str:
+        """What to do next, in a sentence or two."""
+        return " ".join(filter(None, [self.notice, _PLAIN_ADVICE.get(self.phase) or self._next_move()]))
+
+    def _next_move(self) -> str:
+        if self.offer is not None and not self.can_confirm:
+            return "The cell is disarmed. Clear the table of hands, then arm it."
+        if self.recovery:
+            return f"Confirm to {self.recovery}." if self.offer else "Guide the arms clear by hand, then look again."
+        if self.pick_px:
+            return "Click where to place it."
+        if self.moves:
+            return "Confirm the action, or drag a pick or a place." if self.offer else "Drag the move, or undo."
+        if self.captured is not None:
+            how = "by clicking a pick and a place" if self.mode is Mode.SIMULATION else "by hand"
+            return f"Make fold {len(self.captured)} {how} and capture it, or save the goal."
+        if self.progress.finished:
+            ending = "The goal is reached." if self.progress.reached else "The last sub-goal was not reached."
+            return f"{ending} Lay out a new towel, or choose another goal."
+        if self.proposal and self.proposal.reached:
+            return "This sub-goal looks reached. Skip to the next, or click a pick and a place."
+        if self.proposal and self.proposal.verdict.call is Call.STUCK:
+            return f"{self.proposal.verdict.reason} Skip this sub-goal, call it reached, or click a pick and a place."
+        if self.goal and self.progress.exhausted:
+            return f"{MAX_ACTIONS} actions did not reach this sub-goal. Repeat it, skip it, or call it reached."
+        return "Click a pick on the cloth, then its place."
+
+
+_PLAIN_ADVICE = {
+    Phase.STARTING: "Connecting to the cell.",
+    Phase.THINKING: "Looking at the cloth.",
+    Phase.WAITING: "Lay the cloth flat and wholly in view, or correct the mask, then look again.",
+    Phase.MOVING: "The arms are moving. Keep clear.",
+    Phase.STOPPED: "Motion is stopped. Check the cell, then release the stop.",
+}

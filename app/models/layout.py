@@ -1,0 +1,103 @@
+"""Where a cell's arms stand and what they may do: all that planning and the safety gate know of a cell."""
+
+from enum import StrEnum
+from typing import Annotated, Literal, Self, TypeAlias
+
+import cv2
+import numpy as np
+from pydantic import AfterValidator, Field, model_validator
+
+from app.models.arrays import Floats, Points3, Pose
+from app.models.motion import MAX_SPEED_M_S
+from app.models.yaml_file import Schema
+
+_LONGEST_M = 5.0
+
+
+def metres(longest_m: float) -> AfterValidator:
+    """A check for lengths that catches millimetres where metres belong."""
+
+    def check(length_m: float) -> float:
+        if abs(length_m) > longest_m:
+            raise ValueError(f"{length_m:g} is more than {longest_m:g} m. Is it in millimetres? Give it in metres")
+        return length_m
+
+    return AfterValidator(check)
+
+
+Metres: TypeAlias = Annotated[float, metres(_LONGEST_M)]
+Position: TypeAlias = tuple[Metres, Metres, Metres]
+
+
+class Mode(StrEnum):
+    SIMULATION = "SIMULATION"
+    LIVE = "LIVE"
+    REPLAY = "REPLAY"
+    """Stored frames stand in for the camera, and nothing moves."""
+
+
+class Placement(Schema):
+    """A rigid transform: turns about the fixed x, y and z axes in that order, then a shift."""
+
+    position_m: Position
+    rotation_deg: tuple[float, float, float] = (0.0, 0.0, 0.0)
+
+    @property
+    def matrix(self) -> Pose:
+        x, y, z = (cv2.Rodrigues(turn)[0] for turn in np.diag(np.radians(self.rotation_deg)))
+        pose = np.eye(4)
+        pose[:3, :3], pose[:3, 3] = z @ y @ x, self.position_m
+        return pose
+
+
+class Workspace(Schema):
+    """The box in which the gripper tips may move."""
+
+    low_m: Position
+    high_m: Position
+
+    @model_validator(mode="after")
+    def _has_room(self) -> Self:
+        if not np.less(self.low_m, self.high_m).all():
+            raise ValueError("low_m must lie below high_m along x, y and z")
+        return self
+
+
+class Home(Schema):
+    """The picture pose, in the table frame: where a gripper waits, clear of the camera's view."""
+
+    tip_m: Position
+    yaw_deg: float = Field(0.0, ge=-180, le=180)
+
+
+class ArmLayout(Schema):
+    table_from_base: Placement
+    reach_m: tuple[Metres, Metres]
+    """The least and greatest distance of the tip from the base, seen from above."""
+    floor_m: Annotated[float, metres(0.1)] = 0.0
+    """The lowest that the tip may go, and the height at which it grasps."""
+    home: Home
+
+    @model_validator(mode="after")
+    def _has_reach(self) -> Self:
+        if not 0 <= self.reach_m[0] < self.reach_m[1]:
+            raise ValueError("reach_m must be the least and then the greatest distance from the base")
+        return self
+
+    @property
+    def base_m(self) -> Floats:
+        """(2,): where the arm stands on the table."""
+        return np.array(self.table_from_base.position_m[:2])
+
+    def floor_under_m(self, points_m: Points3) -> Floats:
+        return np.full(np.shape(points_m)[:-1], self.floor_m)
+
+
+class Layout(Schema):
+    arms: dict[str, ArmLayout] = Field(min_length=1, max_length=2)
+    workspace: Workspace
+    speed_m_s: float = Field(0.1, ge=0.005, le=MAX_SPEED_M_S)
+    separation_m: Annotated[float, metres(1.0)] = Field(0.15, gt=0)
+    """The least distance between two arms, each taken as the line from its base to its tip, seen from above."""
+    grasp_yaw: Literal["across-edge", "along-move"] = "across-edge"
+    """The direction in which the fingers close, for a move that does not give one."""
