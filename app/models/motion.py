@@ -10,7 +10,7 @@ from app.models.geometry import lifted
 
 MAX_SPEED_M_S = 0.25
 _ARC_WAYPOINTS = 7
-_LIFT_PER_LENGTH = 0.25
+_LIFT_PER_LENGTH = 0.32
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,30 @@
+"""A simulated cloth as seen from straight above, without a camera."""
+
+import cv2
+import numpy as np
+
+from app.models.arrays import Floats, Indices, Points3
+from app.models.cloth.raster import rasterise
+from app.models.grid import Grid
+
+
+def draw_overhead(positions_m: Points3, triangles: Indices, grid: Grid, values: Floats | None = None) -> Floats:
+    """(cells, cells, channels): the height of the top layer, then its (vertices, n) `values`; all 0 off the cloth."""
+    heights_m = np.maximum(positions_m[:, 2:], 1e-5)
+    channels = heights_m if values is None else np.column_stack([heights_m, values])
+    picture = np.zeros((grid.cells, grid.cells, channels.shape[1]), np.float32)
+    rasterise(grid.to_cells(positions_m[:, :2]), channels.astype(float), triangles.astype(np.int64), picture)
+    return picture
+
+
+def draw_relief(positions_m: Points3, triangles: Indices, grid: Grid) -> Floats:
+    """(cells, cells, 2): the mean height in each cell, and the share of the cell that is cloth."""
+    height_m = draw_overhead(positions_m, triangles, grid.divided(2 * grid.cells))[..., 0]
+    fine = cv2.merge([height_m, (height_m > 0).astype(np.float32)])
+    return cv2.resize(fine, (grid.cells, grid.cells), interpolation=cv2.INTER_AREA)
+
+
+def true_flow(positions_m: Points3, goal_m: Points3, triangles: Indices, grid: Grid) -> tuple[Floats, Floats]:
+    """The way in table x and y from each visible point to where it lies in the goal, and the mask of such points."""
+    picture = draw_overhead(positions_m, triangles, grid, (goal_m - positions_m)[:, :2])
+    return picture[..., 1:], picture[..., 0] > 0
