@@ -1,0 +1,51 @@
+"""The `foldstation` command. Commands import what is heavy only when they run, so that `--help` is instant."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from app.models.errors import FoldstationError
+from app.views.cli import run, show
+from app.views.cli.options import CellOption, FixedGoalOption, OutOption, PolicyOption, SeedOption
+from app.views.cli.output import say
+
+cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+cli.command()(run.run)
+cli.command()(show.show)
+
+
+@cli.callback(invoke_without_command=True)
+def console(
+    context: typer.Context,
+    cell: CellOption = "sim",
+    goal: Annotated[
+        str | None, typer.Option(metavar="G", help="A built-in name, a recipe, a picture, a frame or a folder.")
+    ] = None,
+    out: OutOption = None,
+    policy: PolicyOption = "flow",
+    seed: SeedOption = 0,
+    fixed_goal: FixedGoalOption = False,
+) -> None:
+    """Fold cloth with robots. Without a command, opens the console."""
+    if command := context.invoked_subcommand:
+        # Left alone, `--cell C run GOAL` would quietly run on another cell.
+        if any(context.params[option.name] != option.default for option in context.command.params if option.name):
+            raise typer.BadParameter(f"Put options after the command: foldstation {command} ...")
+        return
+    from app.hardware.cell_file import read_cell_file
+    from app.models.records.session import require_new_folder
+    from app.views.console.launch import launch
+
+    read_cell_file(cell)
+    if out:
+        require_new_folder(out)
+    raise typer.Exit(launch(cell, goal, out, policy, seed, fixed_goal))
+
+
+def main() -> None:
+    try:
+        cli()
+    except FoldstationError as error:
+        say(f"Error: {error}")
+        sys.exit(2)

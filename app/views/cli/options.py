@@ -1,0 +1,19 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, TypeAlias
+
+from typer import Option
+
+CellOption: TypeAlias = Annotated[
+    str,
+    Option("--cell", metavar="C", help="sim, sim-one-arm, a cell file, or a frame or a folder of frames to replay."),
+]
+PolicyOption: TypeAlias = Annotated[str, Option("--policy", metavar="P", help="The way of folding.")]
+SeedOption: TypeAlias = Annotated[int, Option("--seed", metavar="N", min=0, help="Draws the simulated towel's pose.")]
+FixedGoalOption: TypeAlias = Annotated[
+    bool, Option("--fixed-goal", help="Keep the goal's table positions instead of aligning it to the cloth.")
+]
+OutOption: TypeAlias = Annotated[
+    Path | None, Option("--out", metavar="DIR", help="A new folder for the session; else one in your data folder.")
+]

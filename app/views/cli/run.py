@@ -1,0 +1,68 @@
+"""`foldstation run`: a session without a window."""
+
+import sys
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from app.models.errors import BadInput
+from app.views.cli.options import CellOption, FixedGoalOption, OutOption, PolicyOption, SeedOption
+from app.views.cli.output import JsonOption, print_result, say
+
+
+class Start(StrEnum):
+    FLAT = "flat"
+    CRUMPLED = "crumpled"
+
+
+def run(
+    goal: Annotated[str, typer.Argument(help="A built-in name, a recipe, a picture, a frame or a folder of them.")],
+    cell: CellOption = "sim",
+    policy: PolicyOption = "flow",
+    seed: SeedOption = 0,
+    start: Annotated[Start, typer.Option(help="How the cloth lies at first.")] = Start.FLAT,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Do not ask before each action. A real cell still asks once.")
+    ] = False,
+    out: OutOption = None,
+    fixed_goal: FixedGoalOption = False,
+    depth_scale_m: Annotated[
+        float | None, typer.Option(metavar="M", help="The depth unit of stored frames that do not give one.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Fold to a goal without a window, and record the session."""
+    if start is Start.CRUMPLED:
+        raise BadInput("--start crumpled is not available yet; start from a flat cloth.")
+    if policy == "human":
+        raise BadInput("The human policy takes clicks: open the console with `foldstation --policy human`.")
+    from app.controllers.options import Options
+    from app.controllers.running import run_goal
+
+    options = Options(
+        cell=cell, goal=goal, policy=policy, seed=seed, fixed_goal=fixed_goal, depth_scale_m=depth_scale_m, out=out
+    )
+    outcome = run_goal(
+        options,
+        ask=_ask if sys.stdin and sys.stdin.isatty() else None,
+        ask_each=not yes,
+        on_step=lambda step: say(f"step {step.number} done"),
+    )
+    if outcome.problem:
+        say(outcome.problem)
+    ending = "Reached" if outcome.reached else "Did not reach"
+    overlap = "" if outcome.iou is None else f", IoU {outcome.iou:.3f}"
+    print_result(
+        {"reached": outcome.reached, "actions": outcome.actions, "iou": outcome.iou, "session": outcome.session},
+        as_json,
+        f"{ending} {goal}. Actions: {outcome.actions}{overlap}. Session: {outcome.session}",
+    )
+    raise typer.Exit(0 if outcome.reached else 1)
+
+
+def _ask(question: str) -> bool:
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    # Unbuffered: after Ctrl-C, a thread that still held the lock of sys.stdin would abort the interpreter's exit.
+    with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as terminal:
+        return terminal.readline().strip().lower() in (b"y", b"yes")
