@@ -1,6 +1,6 @@
 """All that a view needs to know of the folding loop, as one snapshot that never changes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +14,7 @@ from app.models.layout import Layout, Mode
 from app.models.motion import MotionPlan
 from app.models.observation import Observation
 from app.models.proposal import Call, Proposal, Verdict
+from app.models.recovery import Recovery
 
 if TYPE_CHECKING:
     from app.models.perception.mask import MaskHints
@@ -33,14 +34,6 @@ class Phase(StrEnum):
     """Confirming starts the motion in `recovery`."""
     CAPTURING = "capturing"
     FINISHED = "finished"
-
-
-class Recovery(StrEnum):
-    """The motions that bring the arms back to their picture pose, in order."""
-
-    RELEASE = "open the grippers"
-    LIFT = "lift the grippers slowly"
-    HOME = "return to the picture pose"
 
 
 @dataclass(frozen=True)
@@ -92,12 +85,12 @@ class State:
     observation: Observation | None = None
     goal: Goal | None = None
     """Aligned to the cloth. Draw a sub-goal from its grid: its frame stays as it was taken."""
-    progress: Progress = Progress()
+    progress: Progress = field(default_factory=Progress)
     proposal: Proposal | None = None
     captured: tuple[Observation, ...] | None = None
     """While a goal is being captured: its start and the sub-goals so far."""
 
-    draft: Draft = Draft()
+    draft: Draft = field(default_factory=Draft)
     arms: tuple[str, ...] = ()
     """The arm given to each of `moves`; empty where they are refused."""
     plan: MotionPlan | None = None

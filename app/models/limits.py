@@ -1,0 +1,111 @@
+"""Whether a motion stays within a cell's limits. A plan is refused with the reason, and never clipped."""
+
+from collections.abc import Iterator
+from typing import TypeAlias
+
+import numpy as np
+
+from app.models.arrays import Floats, Points2, Points3
+from app.models.errors import UnsafeMotion
+from app.models.layout import Layout
+from app.models.motion import MotionPlan
+
+MAX_TURN_RAD_S = 1.5
+MAX_STRETCH_M = 0.01
+"""How much further apart than at their grasp two closed grippers may be planned to go."""
+_SAMPLE_M = 0.002
+_FURTHEST_M = 10.0
+_SLACK_M = 2e-4
+"""A controller at rest reports about this much jitter, so a pose on a limit must not count as beyond it."""
+
+Excess: TypeAlias = tuple[str, Points3, Floats]
+"""What would be wrong, the tip's path, and by how many metres each point of it breaks the limit."""
+
+
+def check_plan(plan: MotionPlan, layout: Layout, recovering: bool = False) -> None:
+    """Raises `UnsafeMotion`. While `recovering`, a limit that is already broken may stay so, but never get worse."""
+    _check_form(plan, layout)
+    _check_speeds(plan, layout)
+    for problem, path_m, excess_m in _excesses(_sampled(plan.tips_m), layout):
+        allowed_m = np.maximum(np.minimum.accumulate(excess_m), 0.0) if recovering else 0.0
+        beyond = excess_m > allowed_m + _SLACK_M
+        if beyond.any():
+            x, y, z = 1000 * path_m[np.where(beyond, excess_m, -np.inf).argmax()]
+            raise UnsafeMotion(f"{problem} at ({x:.0f}, {y:.0f}, {z:.0f}) mm.")
+    _check_stretch(plan)
+
+
+def _check_form(plan: MotionPlan, layout: Layout) -> None:
+    if plan.arms != tuple(layout.arms):
+        raise UnsafeMotion(f"The plan is for the arms {plan.arms}, but the cell has {tuple(layout.arms)}.")
+    shape = (plan.times_s.size, len(plan.arms))
+    shapes = plan.times_s.shape, plan.tips_m.shape, plan.yaws_rad.shape, plan.closed.shape
+    if shape[0] < 2 or shapes != (shape[:1], (*shape, 3), shape, shape):
+        raise UnsafeMotion("The plan needs two waypoints or more, each with a time and a pose for every arm.")
+    if not all(np.isfinite(values).all() for values in (plan.times_s, plan.tips_m, plan.yaws_rad)):
+        raise UnsafeMotion("The plan holds a value that is not a finite number.")
+    if np.abs(plan.tips_m).max() > _FURTHEST_M:
+        raise UnsafeMotion("The plan leads far out of reach. Is it in millimetres?")
+    if (np.diff(plan.times_s) <= 0).any():
+        raise UnsafeMotion("The plan's times do not rise.")
+
+
+def _check_speeds(plan: MotionPlan, layout: Layout) -> None:
+    durations_s = np.diff(plan.times_s)[:, None] * (1 + 1e-9)
+    speed_m_s = (np.linalg.norm(np.diff(plan.tips_m, axis=0), axis=2) / durations_s).max()
+    if speed_m_s > layout.speed_m_s:
+        raise UnsafeMotion(f"The plan moves at {speed_m_s:.3g} m/s; the cell allows {layout.speed_m_s:g}.")
+    turn_rad_s = (np.abs(np.diff(plan.yaws_rad, axis=0)) / durations_s).max()
+    if turn_rad_s > MAX_TURN_RAD_S:
+        raise UnsafeMotion(f"The plan turns a wrist at {turn_rad_s:.3g} rad/s; at most {MAX_TURN_RAD_S:g} is allowed.")
+
+
+def _check_stretch(plan: MotionPlan) -> None:
+    if len(plan.arms) < 2:
+        return
+    spans_m = np.linalg.norm(plan.tips_m[:, 0] - plan.tips_m[:, 1], axis=1)
+    grasped_m = np.inf
+    for both_closed, span_m, next_span_m in zip(plan.closed.all(axis=1), spans_m, spans_m[1:], strict=False):
+        grasped_m = (span_m if grasped_m == np.inf else grasped_m) if both_closed else np.inf
+        if next_span_m > grasped_m + MAX_STRETCH_M:
+            raise UnsafeMotion(f"The two arms would stretch the cloth by {1000 * (next_span_m - grasped_m):.0f} mm.")
+
+
+def _sampled(tips_m: Points3) -> Points3:
+    counts = 1 + (np.linalg.norm(np.diff(tips_m, axis=0), axis=2).max(axis=1) / _SAMPLE_M).astype(int)
+    legs = [np.linspace(*leg, endpoint=False) for leg in zip(tips_m, tips_m[1:], counts, strict=False)]
+    return np.concatenate([*legs, tips_m[-1:]])
+
+
+def _excesses(paths_m: Points3, layout: Layout) -> Iterator[Excess]:
+    box = layout.workspace
+    for (name, arm), path_m in zip(layout.arms.items(), paths_m.swapaxes(0, 1), strict=True):
+        distances_m = np.linalg.norm(path_m[:, :2] - arm.base_m, axis=1)
+        yield f"Arm '{name}' would be out of reach", path_m, distances_m - arm.reach_m[1]
+        yield f"Arm '{name}' would be out of reach, too near its base,", path_m, arm.reach_m[0] - distances_m
+        yield f"Arm '{name}' would go below its floor", path_m, arm.floor_under_m(path_m) - path_m[:, 2]
+        for outside_m in (*(box.low_m - path_m).T, *(path_m - box.high_m).T):
+            yield f"Arm '{name}' would leave the workspace", path_m, outside_m
+    if len(layout.arms) == 2:
+        first, second = (arm.base_m for arm in layout.arms.values())
+        gaps_m = _gaps_m(first, paths_m[:, 0, :2], second, paths_m[:, 1, :2])
+        problem = f"The arms would cross, or come within {1000 * layout.separation_m:.0f} mm of each other,"
+        yield problem, paths_m[:, 0], layout.separation_m - gaps_m
+
+
+def _gaps_m(a: Points2, b: Points2, c: Points2, d: Points2) -> Floats:
+    """The distance between the segments ab and cd; where they cross, minus the way out."""
+    nearest_m = np.min([_to_segment_m(*ends) for ends in ((a, c, d), (b, c, d), (c, a, b), (d, a, b))], axis=0)
+    crossed = (_side(c, a, b) * _side(d, a, b) < 0) & (_side(a, c, d) * _side(b, c, d) < 0)
+    return np.where(crossed, -nearest_m, nearest_m)
+
+
+def _to_segment_m(point: Points2, start: Points2, end: Points2) -> Floats:
+    along, offset = end - start, point - start
+    fraction = np.clip(np.vecdot(offset, along) / np.maximum(np.vecdot(along, along), 1e-12), 0.0, 1.0)
+    return np.linalg.norm(offset - fraction[:, None] * along, axis=1)
+
+
+def _side(point: Points2, start: Points2, end: Points2) -> Floats:
+    along, offset = end - start, point - start
+    return along[..., 0] * offset[..., 1] - along[..., 1] * offset[..., 0]
