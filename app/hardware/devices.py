@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 from app.models.arrays import Floats, Pose
+from app.models.errors import DeviceFault
 from app.models.frame import Frame
 
 
@@ -80,6 +81,10 @@ class Arm(Device):
     @abstractmethod
     def clear_fault(self) -> None:
         """Start to recover from a fault, without moving. Only the operator asks for this."""
+
+    def set_guiding(self, guiding: bool) -> None:
+        """Let a person move the arm by hand, until this is turned off or a move is commanded."""
+        raise DeviceFault("This arm cannot be guided by hand.")
 
 
 @dataclass(frozen=True)
