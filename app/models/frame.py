@@ -1,9 +1,20 @@
 """One capture of a camera."""
 
 from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
 
 from app.models.arrays import ColorImage, DepthImage, Mask, Pose
 from app.models.camera import Intrinsics
+from app.models.errors import BadInput
+from app.models.pictures import check_picture_size
+
+MAX_DEPTH_M = 20.0
+"""No camera over a table sees this far, so a picture that mostly does is in another unit."""
+_ASPECT_TOLERANCE = 0.01
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -17,3 +28,95 @@ class Frame:
     time_s: float | None = None
     """When it was taken, on the cell's clock."""
     table_from_camera: Pose | None = None
+
+    def __post_init__(self) -> None:
+        _check_lens(self.intrinsics)
+        if self.color is None and self.depth_m is None:
+            raise BadInput("A frame needs a colour picture, a depth picture or both.")
+        size = (self.intrinsics.height, self.intrinsics.width)
+        for name, shape, clean in (
+            ("color", (*size, 3), _clean_color),
+            ("depth_m", size, _clean_depth),
+            ("mask", size, _clean_mask),
+            ("table_from_camera", (4, 4), _clean_pose),
+        ):
+            if (given := getattr(self, name)) is None:
+                continue
+            if np.shape(given) != shape:
+                raise BadInput(
+                    f"The frame's {name} has the shape {np.shape(given)}, "
+                    f"but a {size[1]}×{size[0]} camera needs {shape}."
+                )
+            object.__setattr__(self, name, clean(given))
+
+    @classmethod
+    def load(cls, path: str | Path, depth_scale_m: float | None = None, lens: Intrinsics | None = None) -> "Frame":
+        """A frame's folder, a picture of FabricFlowNet's or Foldsformer's, or a plain picture.
+
+        `depth_scale_m` (metres per depth level) and `lens` serve only where no file or known layout gives them.
+        """
+        from app.models.frame_files import read_frame  # which builds frames, so it imports this module
+
+        return read_frame(Path(path), depth_scale_m, lens)
+
+    def save(self, folder: str | Path) -> None:
+        """Write the frame's files into `folder`, which must not hold a frame yet."""
+        from app.models.frame_files import write_frame
+
+        write_frame(self, Path(folder))
+
+
+def lens_for_copy(lens: Intrinsics, width: int, height: int, name: str) -> Intrinsics:
+    """Another picture's lens, for one that has none: it may have been enlarged or shrunk, but not cropped."""
+    if abs(width / height * lens.height / lens.width - 1) > _ASPECT_TOLERANCE:
+        raise BadInput(
+            f"{name} is {width}×{height} pixels and comes with no camera, "
+            f"so it must be a whole picture of the {lens.width}×{lens.height} camera."
+        )
+    return lens.resized(width, height)
+
+
+def _check_lens(lens: Intrinsics) -> None:
+    check_picture_size(lens.width, lens.height, "The camera's picture")
+    if not np.isfinite([lens.fx, lens.fy, lens.cx, lens.cy]).all() or min(lens.fx, lens.fy) < lens.width / 20:
+        raise BadInput(f"fx, fy, cx and cy must be in pixels, but are {lens.fx}, {lens.fy}, {lens.cx} and {lens.cy}.")
+
+
+def _clean_color(given: ArrayLike) -> ColorImage:
+    color = np.ascontiguousarray(given)
+    if color.dtype != np.uint8:
+        raise BadInput(f"The frame's color must be uint8 red, green and blue from 0 to 255, not {color.dtype}.")
+    return color
+
+
+def _clean_depth(given: ArrayLike) -> DepthImage:
+    depth = np.asarray(given)
+    if depth.dtype.kind != "f":
+        raise BadInput(
+            f"The frame's depth_m is {depth.dtype}, which has no known unit: multiply it into metres "
+            "(by 0.001 for millimetres)."
+        )
+    with np.errstate(over="ignore"):
+        depth = np.ascontiguousarray(depth, np.float32)
+    if cv2.checkRange(depth, minVal=0.0, maxVal=MAX_DEPTH_M)[0]:
+        return depth
+    read = np.isfinite(depth) & (depth > 0)
+    near = read & (depth < MAX_DEPTH_M)
+    if 2 * np.count_nonzero(near) < np.count_nonzero(read):
+        raise BadInput(f"The frame's depth is about {np.median(depth[read]):.0f} m: give metres, not millimetres.")
+    return np.where(near, depth, np.float32(0))
+
+
+def _clean_mask(given: ArrayLike) -> Mask:
+    mask = np.asarray(given)
+    return np.ascontiguousarray(mask if mask.dtype == bool else mask > np.nanmax(mask) / 2)
+
+
+def _clean_pose(given: ArrayLike) -> Pose:
+    pose = np.asarray(given, float)
+    turn = pose[:3, :3]
+    if not np.isfinite(pose).all() or np.abs(turn @ turn.T - np.eye(3)).max() > 1e-2 or np.linalg.det(turn) < 0:
+        raise BadInput("The frame's table_from_camera is not a rigid transform.")
+    if np.abs(pose[:3, 3]).max() > MAX_DEPTH_M:
+        raise BadInput(f"The frame's table_from_camera puts the camera at {pose[:3, 3]}: give metres, not millimetres.")
+    return pose

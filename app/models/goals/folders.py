@@ -1,0 +1,101 @@
+"""Which frames a path stands for, in our layout, FabricFlowNet's or Foldsformer's."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from app.models import softgym
+from app.models.errors import BadInput
+from app.models.frame_files import CAMERA_FILE, is_frame_folder
+from app.models.pictures import is_picture
+from app.models.softgym import GoalFiles, natural_order
+
+START = "start"
+"""The name of the frame or picture that shows a goal's cloth before the first fold."""
+_SEARCH_DEPTH = 3
+_NAMES_SHOWN = 60
+
+
+@dataclass(frozen=True)
+class GoalPaths:
+    """Where a goal's frames are."""
+
+    name: str
+    subgoals: tuple[Path, ...]
+    start: Path | None = None
+
+
+def list_frames(folder: str | Path) -> list[Path]:
+    """The frames in a folder in their order, a start first, or the one frame that the path is."""
+    path = Path(folder)
+    if not path.exists():
+        raise BadInput(f"{path} does not exist.")
+    if frames := _frames_in(path.absolute(), _SEARCH_DEPTH):
+        return sorted(frames, key=lambda frame: not _is_start(frame))
+    raise BadInput(f"{path} holds no pictures, and no folders with a {CAMERA_FILE}.")
+
+
+def find_goal(path: Path) -> GoalPaths:
+    """The one goal at a path. Where there are several, the message lists them."""
+    path = path.absolute()
+    if goals := _flownet_goals(path):
+        if len(goals) > 1:
+            raise _several(path, [goal.name for goal in goals])
+        pictures = (path,) if path.is_file() else goals[0].pictures
+        if path.is_file() and goals[0].multi_step:
+            # A later fold cannot be made without those before it.
+            stems = [softgym.picture_stem(picture) for picture in goals[0].pictures]
+            pictures = goals[0].pictures[: stems.index(softgym.picture_stem(path)) + 1]
+        return GoalPaths(goals[0].name, pictures, softgym.start_picture(goals[0].pictures[0].parent.parent))
+    frames = list_frames(path)
+    groups = {frame.parent for frame in frames}
+    if len(groups) > 1:
+        raise _several(path, sorted({str(softgym.layout_folder(group).relative_to(path)) for group in groups}))
+    has_start = len(frames) > 1 and (_is_start(frames[0]) or softgym.is_foldsformer_start(frames[0]))
+    name = path.stem if path.is_file() else softgym.layout_folder(path).name
+    return GoalPaths(name, tuple(frames[has_start:]), frames[0] if has_start else None)
+
+
+def is_goal_path(path: Path) -> bool:
+    return path.exists() or bool(_flownet_goals(path.absolute()))
+
+
+def _flownet_goals(path: Path) -> list[GoalFiles]:
+    """The goals in a folder of FabricFlowNet's, or the one whose name or picture follows such a folder."""
+    if path.is_dir():
+        return softgym.list_goal_files(path) or softgym.list_step_folder(softgym.layout_folder(path))
+    if path.is_file() and path.parent == softgym.layout_folder(path.parent):
+        return []
+    stem = softgym.picture_stem(path)
+    return [
+        goal
+        for goal in (_flownet_goals(path.parent) if path.parent.is_dir() else [])
+        if stem in map(softgym.picture_stem, goal.pictures) or (stem == goal.name and not path.exists())
+    ]
+
+
+def _frames_in(path: Path, depth: int) -> list[Path]:
+    if path.is_file() or is_frame_folder(path):
+        return [path]
+    if pictures := softgym.list_pictures(softgym.layout_folder(path)):
+        return pictures
+    entries = sorted((entry for entry in path.glob("*") if not entry.name.startswith((".", "__"))), key=natural_order)
+    folders = [entry for entry in entries if entry.is_dir()]
+    if frames := [folder for folder in folders if is_frame_folder(folder)]:
+        return frames
+    if depth and (deeper := [frame for folder in folders for frame in _frames_in(folder, depth - 1)]):
+        own_pictures = any(map(is_picture, entries)) and not softgym.list_goal_files(path)
+        if not own_pictures or all(frame.is_dir() for frame in deeper):
+            return deeper
+    # A colour picture and its `_depth` twin are one frame.
+    return list({softgym.picture_stem(entry): entry for entry in reversed(entries) if is_picture(entry)}.values())[::-1]
+
+
+def _is_start(frame: Path) -> bool:
+    return softgym.picture_stem(frame).lower() == START
+
+
+def _several(path: Path, names: list[str]) -> BadInput:
+    more = ", …" if len(names) > _NAMES_SHOWN else ""
+    return BadInput(
+        f"{path} holds {len(names)} goals; add the name of one to the path: {', '.join(names[:_NAMES_SHOWN])}{more}."
+    )

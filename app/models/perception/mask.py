@@ -1,0 +1,125 @@
+"""Which pixels of a frame show the cloth, with the operator's corrections."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+from app.models.arrays import Mask
+from app.models.errors import BadInput, ClothOutOfView, NoCloth
+from app.models.frame import Frame
+from app.models.perception import backdrop
+from app.models.perception.glimpse import Glimpse, enlarged
+from app.models.perception.outline import sharpen
+from app.models.perception.rasters import grown, labelled, opened, shrunk, solid
+from app.models.perception.search import find_cloth
+
+_MIN_CLOTH_PX = 25
+_MAX_EDGE_PX = 2
+"""A corner may graze the picture's edge by this much and still be whole."""
+_MAX_PATCH_SHARE = 0.6
+
+
+@dataclass(frozen=True, eq=False)
+class MaskHints:
+    """What the operator knows about the scene. Pixels are (x, y) in the frame."""
+
+    empty: Frame | None = None
+    """The table with nothing on it, from the same place."""
+    region_px: ArrayLike | None = None
+    """The corners of the polygon to look in."""
+    on_cloth_px: Sequence[ArrayLike] = ()
+    off_cloth_px: Sequence[ArrayLike] = ()
+
+    @cached_property
+    def empty_glimpse(self) -> Glimpse | None:
+        return None if self.empty is None else Glimpse.of(self.empty)
+
+
+def find_mask(frame: Frame, hints: MaskHints) -> Mask:
+    """The frame's own mask or else a found one, corrected by the hints. Raises NoCloth or ClothOutOfView."""
+    shape = (frame.intrinsics.height, frame.intrinsics.width)
+    region = _region(hints.region_px, shape)
+    on_cloth, off_cloth = _clicks(hints.on_cloth_px, shape), _clicks(hints.off_cloth_px, shape)
+    mask = frame.mask
+    if mask is None or on_cloth or off_cloth:
+        glimpse = Glimpse.of(frame)
+        if mask is None:
+            mask = _search(frame, glimpse, hints, region, on_cloth, off_cloth)
+        for pixel in on_cloth:
+            if not mask[pixel] and (patch := _patch(glimpse, pixel, ~mask)).mean() < _MAX_PATCH_SHARE:
+                mask = solid(shrunk(grown(mask | patch, 1), 1))
+        for pixel in off_cloth:
+            if mask[pixel]:
+                mask = opened(mask & ~_patch(glimpse, pixel, mask), 2)
+    mask = mask & region
+    if np.count_nonzero(mask) < _MIN_CLOTH_PX:
+        raise NoCloth("No cloth is in view. Lay one on the table, or click on it if it is there.")
+    for side, edge in (("top", mask[0]), ("bottom", mask[-1]), ("left", mask[:, 0]), ("right", mask[:, -1])):
+        if np.count_nonzero(edge) > _MAX_EDGE_PX:
+            raise ClothOutOfView(f"The cloth is partly out of view, over the picture's {side} edge. Move it inwards.")
+    return mask
+
+
+def _search(
+    frame: Frame,
+    glimpse: Glimpse,
+    hints: MaskHints,
+    region: Mask,
+    on_cloth: list[tuple[int, int]],
+    off_cloth: list[tuple[int, int]],
+) -> Mask:
+    empty = hints.empty_glimpse
+    if empty is not None and empty.size != glimpse.size:
+        raise BadInput("The picture of the empty table has another size than this frame; take it again.")
+    clicked = np.zeros_like(glimpse.on_table)
+    for pixel in on_cloth:
+        clicked[_in_glimpse(pixel, region.shape, glimpse)] = True
+    allowed = glimpse.reduce(region)
+    found = find_cloth(glimpse, empty, allowed, clicked)
+    for pixel in off_cloth:
+        if found is not None and found[0][_in_glimpse(pixel, region.shape, glimpse)]:
+            allowed &= ~glimpse.reduce(_patch(glimpse, pixel, enlarged(found[0], region.shape)))
+            found = find_cloth(glimpse, empty, allowed, clicked)
+    return np.zeros_like(region) if found is None else sharpen(frame, glimpse, *found)
+
+
+def _patch(glimpse: Glimpse, pixel: tuple[int, int], within: Mask) -> Mask:
+    """The part of `within` that is connected to a click and looks the same."""
+    at = _in_glimpse(pixel, within.shape, glimpse)
+    if glimpse.color is not None:
+        shade = backdrop.shades(glimpse.color)
+        alike = backdrop.colored_like(shade, shade[at])
+    elif glimpse.height_m is not None:
+        high = backdrop.raised(glimpse.height_m)
+        alike = high == high[at]
+    else:
+        alike = glimpse.on_table
+    # Grown to take in the pixels that blend the patch with its neighbours.
+    patches = labelled(grown(enlarged(alike, within.shape), within.shape[1] // glimpse.size[0] // 2) & within)
+    return (patches == patches[pixel]) & (patches > 0)
+
+
+def _in_glimpse(pixel: tuple[int, int], shape: tuple[int, ...], glimpse: Glimpse) -> tuple[int, int]:
+    return pixel[0] * glimpse.size[1] // shape[0], pixel[1] * glimpse.size[0] // shape[1]
+
+
+def _clicks(pixels: Sequence[ArrayLike], shape: tuple[int, int]) -> list[tuple[int, int]]:
+    """Rows and columns."""
+    clicks = np.rint(np.asarray(pixels, float).reshape(-1, 2))
+    for x, y in clicks:
+        if not (0 <= x < shape[1] and 0 <= y < shape[0]):
+            raise BadInput(f"The click at ({x:.0f}, {y:.0f}) is outside the {shape[1]}×{shape[0]} picture.")
+    return [(int(y), int(x)) for x, y in clicks]
+
+
+def _region(corners_px: ArrayLike | None, shape: tuple[int, int]) -> Mask:
+    if corners_px is None:
+        return np.ones(shape, bool)
+    corners = np.asarray(corners_px, float)
+    if corners.ndim != 2 or corners.shape[1] != 2 or len(corners) < 3 or not np.isfinite(corners).all():
+        raise BadInput("The region to look in needs at least three corners, each (x, y) in pixels.")
+    return cv2.fillPoly(np.zeros(shape, np.uint8), [np.rint(corners).astype(np.int32)], 1).view(bool)

@@ -1,0 +1,76 @@
+"""Operations on masks and on pictures with gaps."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from app.models.arrays import Floats, Indices, Mask
+
+
+def grown(mask: Mask, radius_px: int) -> Mask:
+    return cv2.dilate(mask.view(np.uint8), _square(radius_px)).view(bool)
+
+
+def shrunk(mask: Mask, radius_px: int) -> Mask:
+    return cv2.erode(mask.view(np.uint8), _square(radius_px)).view(bool)
+
+
+def opened(mask: Mask, radius_px: int) -> Mask:
+    """Without the parts that are thinner than twice the radius."""
+    return grown(shrunk(mask, radius_px), radius_px)
+
+
+def solid(mask: Mask) -> Mask:
+    """With its holes filled."""
+    contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return cv2.drawContours(np.zeros(mask.shape, np.uint8), contours, -1, 1, cv2.FILLED).view(bool)
+
+
+def labelled(mask: Mask) -> Indices:
+    """A number from 1 for each connected piece, and 0 off the mask."""
+    return cv2.connectedComponents(mask.view(np.uint8), connectivity=4)[1]
+
+
+def pieces(mask: Mask, min_area_px: float = 1, most: int = 8) -> list[Mask]:
+    """The largest connected pieces, largest first."""
+    labels = labelled(mask)
+    areas = np.bincount(labels[mask], minlength=1)
+    return [labels == label for label in np.argsort(-areas)[:most] if areas[label] >= max(min_area_px, 1)]
+
+
+def border(shape: tuple[int, ...], width_px: int = 1) -> Mask:
+    """The band along a picture's edge."""
+    band = np.ones(shape[:2], bool)
+    band[width_px:-width_px, width_px:-width_px] = False
+    return band
+
+
+def window(mask: Mask, margin_px: int) -> tuple[slice, slice]:
+    """The rows and columns that hold the mask, with a margin."""
+    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+    return (
+        slice(max(top - margin_px, 0), min(top + height + margin_px, mask.shape[0])),
+        slice(max(left - margin_px, 0), min(left + width + margin_px, mask.shape[1])),
+    )
+
+
+def filled(picture: NDArray[Any], known: Mask) -> Floats:
+    """The picture with every unknown pixel taken from the known ones nearest to it, through a pyramid."""
+    weight = known.astype(np.float32)
+    if picture.ndim == 3:
+        weight = cv2.merge([weight] * picture.shape[2])
+    return _spread(picture * weight, weight)
+
+
+def _spread(weighted: Floats, weight: Floats) -> Floats:
+    if min(weight.shape[:2]) <= 2:
+        return np.zeros_like(weighted) + weighted.sum(axis=(0, 1)) / np.maximum(weight.sum(axis=(0, 1)), 1e-12)
+    coarse = cv2.pyrUp(_spread(cv2.pyrDown(weighted), cv2.pyrDown(weight)), dstsize=weight.shape[1::-1])
+    # The coarser level has a say only where this one knows next to nothing.
+    return (weighted + 1e-3 * coarse) / (weight + 1e-3)
+
+
+def _square(radius_px: int) -> NDArray[np.uint8]:
+    return np.ones((2 * radius_px + 1,) * 2, np.uint8)

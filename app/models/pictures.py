@@ -1,0 +1,74 @@
+"""Picture files, at any path the system allows."""
+
+import struct
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from app.models.arrays import ColorImage
+from app.models.errors import BadInput, StorageFault
+
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp")
+MAX_PIXELS = 25_000_000
+_MIN_SIDE_PX = 2
+
+
+def check_picture_size(width: int, height: int, name: str) -> None:
+    if min(width, height) < _MIN_SIDE_PX or width * height > MAX_PIXELS:
+        raise BadInput(
+            f"{name} is {width}×{height} pixels; the limits are {_MIN_SIDE_PX} a side and {MAX_PIXELS // 10**6} megapixels."
+        )
+
+
+def is_picture(path: Path) -> bool:
+    return path.suffix.lower() in PICTURE_SUFFIXES and not path.name.startswith(".") and path.is_file()
+
+
+def read_picture(path: Path) -> NDArray[Any]:
+    """The stored levels, without alpha: (rows, columns), or (rows, columns, 3) in red, green and blue."""
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise BadInput(f"{path} cannot be read: {error.strerror}.") from error
+    damaged = BadInput(f"{path} is cut short, damaged or not a picture.")
+    if data.startswith(b"\x89PNG"):
+        # Asked before decoding, which takes long on a huge picture and prints its own complaint about a cut one.
+        if b"IEND" not in data[24:]:
+            raise damaged
+        width, height = struct.unpack(">II", data[16:24])
+        check_picture_size(width, height, str(path))
+    try:
+        levels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
+    except cv2.error as error:
+        raise damaged from error
+    if levels is None:
+        raise damaged
+    check_picture_size(levels.shape[1], levels.shape[0], str(path))
+    return levels if levels.ndim == 2 else cv2.cvtColor(levels, cv2.COLOR_BGR2RGB)
+
+
+def as_color(levels: NDArray[Any]) -> ColorImage:
+    """Grey or 16-bit levels as a colour picture."""
+    if levels.dtype == np.uint16:
+        levels = (levels >> 8).astype(np.uint8)
+    return levels if levels.ndim == 3 else cv2.cvtColor(levels, cv2.COLOR_GRAY2RGB)
+
+
+def as_grey(levels: NDArray[Any]) -> NDArray[Any]:
+    """One channel of a depth picture or a mask, which many programs save with three."""
+    return levels if levels.ndim == 2 else levels.max(axis=2)
+
+
+def write_picture(path: Path, levels: NDArray[Any]) -> None:
+    """Save one channel, or red, green and blue, in the format that the suffix names."""
+    if path.suffix.lower() not in PICTURE_SUFFIXES:
+        raise BadInput(f"{path} is no name for a picture; end it in one of {', '.join(PICTURE_SUFFIXES)}.")
+    _, data = cv2.imencode(path.suffix, levels if levels.ndim == 2 else cv2.cvtColor(levels, cv2.COLOR_RGB2BGR))
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data)
+    except OSError as error:
+        raise StorageFault(f"{path} cannot be written: {error.strerror}.") from error
