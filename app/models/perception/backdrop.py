@@ -70,11 +70,11 @@ def beyond_shadow(color: Floats, table: Floats) -> Floats:
     return distance(color - np.clip(light, _DARKEST_SHADOW, 1)[..., None] * table)
 
 
-def raised(height_m: Floats) -> Mask:
+def raised(height_m: Floats, on_table: Mask) -> Mask:
     """What stands clear of the sensor's noise, which shows in how far the table seems to dip."""
     for blur_px in (0.5, 1.2, 2.5):
         soft_m = cv2.GaussianBlur(height_m, (0, 0), blur_px)
-        dips_m = -soft_m[::2, ::2][soft_m[::2, ::2] <= 0]
+        dips_m = -soft_m[::2, ::2][((soft_m <= 0) & on_table)[::2, ::2]]
         noise_m = 1.48 * float(np.median(dips_m)) if dips_m.size else 0.0
         if noise_m < _MIN_RISE_M:
             break

@@ -15,7 +15,7 @@ from app.models.perception import backdrop
 from app.models.perception.glimpse import Glimpse, enlarged
 from app.models.perception.outline import sharpen
 from app.models.perception.rasters import grown, labelled, opened, shrunk, solid
-from app.models.perception.search import find_cloth
+from app.models.perception.search import Search
 
 _MIN_CLOTH_PX = 25
 _MAX_EDGE_PX = 2
@@ -79,12 +79,13 @@ def _search(
     for pixel in on_cloth:
         clicked[_in_glimpse(pixel, region.shape, glimpse)] = True
     allowed = glimpse.reduce(region)
-    found = find_cloth(glimpse, empty, allowed, clicked)
+    search = Search(glimpse, empty, clicked)
+    found = search.find(allowed)
     for pixel in off_cloth:
-        if found is not None and found[0][_in_glimpse(pixel, region.shape, glimpse)]:
-            allowed &= ~glimpse.reduce(_patch(glimpse, pixel, enlarged(found[0], region.shape)))
-            found = find_cloth(glimpse, empty, allowed, clicked)
-    return np.zeros_like(region) if found is None else sharpen(frame, glimpse, *found)
+        if found is not None and found.cloth[_in_glimpse(pixel, region.shape, glimpse)]:
+            allowed &= ~glimpse.reduce(_patch(glimpse, pixel, enlarged(found.cloth, region.shape)))
+            found = search.find(allowed)
+    return np.zeros_like(region) if found is None else sharpen(frame, glimpse, found)
 
 
 def _patch(glimpse: Glimpse, pixel: tuple[int, int], within: Mask) -> Mask:
@@ -94,7 +95,7 @@ def _patch(glimpse: Glimpse, pixel: tuple[int, int], within: Mask) -> Mask:
         shade = backdrop.shades(glimpse.color)
         alike = backdrop.colored_like(shade, shade[at])
     elif glimpse.height_m is not None:
-        high = backdrop.raised(glimpse.height_m)
+        high = backdrop.raised(glimpse.height_m, glimpse.on_table)
         alike = high == high[at]
     else:
         alike = glimpse.on_table
