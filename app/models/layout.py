@@ -101,3 +101,22 @@ class Layout(Schema):
     """The least distance between two arms, each taken as the line from its base to its tip, seen from above."""
     grasp_yaw: Literal["across-edge", "along-move"] = "across-edge"
     """The direction in which the fingers close, for a move that does not give one."""
+
+
+def open_table(arms: int = 2, radius_m: float = 0.5) -> Layout:
+    """A made-up cell whose arms reach everything within `radius_m` of the table's origin, and wait well outside it."""
+    edge_m = radius_m + 0.3
+    sides = {"left": -1, "right": 1} if arms == 2 else {"left": -1}
+    return Layout(
+        arms={
+            name: ArmLayout(
+                table_from_base=Placement(position_m=(side * (edge_m + 0.1), 0, 0)),
+                reach_m=(0, 2 * edge_m + 0.1),
+                home=Home(tip_m=(side * edge_m, 0, 0.3)),
+            )
+            for name, side in sides.items()
+        },
+        workspace=Workspace(low_m=(-edge_m, -edge_m, 0), high_m=(edge_m, edge_m, edge_m)),
+        speed_m_s=MAX_SPEED_M_S,
+        separation_m=0.05,
+    )

@@ -1,0 +1,51 @@
+"""From a cell file to the cell, not yet connected."""
+
+from pathlib import Path
+
+from app.hardware.cell import Cell, WallClock
+from app.hardware.cell_file import DEFAULT_CELL, CellFile, read_cell_file
+from app.hardware.manipulator import Manipulator
+from app.hardware.simulated.arms import simulated_manipulators
+from app.models.frame import Frame
+from app.models.layout import Mode
+
+
+def build_cell(spec: str | Path | None, seed: int = 0, paced: bool = False, depth_scale_m: float | None = None) -> Cell:
+    """`spec` is what `read_cell_file` takes. This imports drivers or the simulator, which is slow."""
+    file, name = read_cell_file(spec, depth_scale_m), Path(spec or DEFAULT_CELL).stem
+    if file.mode is Mode.SIMULATION:
+        from app.hardware.simulated.cell import cell_with_towel
+
+        cell: Cell = cell_with_towel(name, file, seed, paced)
+    else:
+        cell = _cell_with_camera(name, file)
+    if file.table_from_camera:
+        cell.table_from_camera = file.table_from_camera.matrix
+    if file.empty_table:
+        cell.empty_table = Frame.load(file.empty_table, depth_scale_m)
+    return cell
+
+
+def _cell_with_camera(name: str, file: CellFile) -> Cell:
+    assert file.camera
+    clock, live = WallClock(), file.mode is Mode.LIVE
+    locks = {device.lock_name for device in file.devices.values() if live and device and device.lock_name}
+    return Cell(
+        name=name,
+        mode=file.mode,
+        layout=file,
+        clock=clock,
+        camera=file.camera.build(),
+        # A replay plans for stand-ins, so that no real arm is so much as connected.
+        manipulators=_real_manipulators(file) if live else simulated_manipulators(file, clock),
+        lock_names=tuple(sorted(locks)),
+    )
+
+
+def _real_manipulators(file: CellFile) -> tuple[Manipulator, ...]:
+    manipulators = []
+    for name, section in file.arms.items():
+        assert section.arm and section.gripper
+        arm = section.arm.build()
+        manipulators.append(Manipulator(name, section, arm, section.gripper.build(arm)))
+    return tuple(manipulators)

@@ -1,0 +1,124 @@
+"""The cell file: its schema, and the ones that ship."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeAlias
+
+from pydantic import AfterValidator, Field, ValidationInfo, ValidatorFunctionWrapHandler, WrapValidator, model_validator
+
+from app.hardware.catalogue import AnyArm, AnyCamera, AnyGripper
+from app.hardware.replay import ReplayCamera
+from app.hardware.settings import CameraSettings, DeviceSettings
+from app.models.errors import BadInput
+from app.models.layout import ArmLayout, Layout, Mode, Placement, metres, open_table
+from app.models.yaml_file import Schema, choices, read_yaml
+from app.resources import __file__ as resources_file
+
+DEFAULT_CELL = "sim"
+_SHIPPED = Path(resources_file).parent / "cells"
+_REPLAY_RADIUS_M = 2.0
+
+
+def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
+    path = (info.context or {}).get("folder", Path()) / path.expanduser()
+    if not path.exists():
+        raise ValueError(f"{path} does not exist")
+    return path
+
+
+ExistingPath: TypeAlias = Annotated[Path, AfterValidator(_beside_the_file)]
+_Side: TypeAlias = Annotated[float, metres(2.0), Field(ge=0.05)]
+_Pixels: TypeAlias = Annotated[int, Field(ge=64, le=4096)]
+
+
+class FramesSettings(CameraSettings):
+    driver: Literal["frames"] = "frames"
+    path: ExistingPath
+    """A frame, or a folder of them."""
+    depth_scale_m: Annotated[float, metres(0.1), Field(gt=0)] | None = None
+
+    def build(self) -> ReplayCamera:
+        return ReplayCamera(self.path, self.depth_scale_m)
+
+
+class Simulation(Schema):
+    towel_m: tuple[_Side, _Side] = (0.3, 0.3)
+    thickness_m: Annotated[float, metres(0.02), Field(ge=0.0005)] = 0.003
+    stiffness: float = Field(1.0, ge=0.1, le=10)
+    friction: float = Field(1.0, ge=0.1, le=10)
+    shift_m: Annotated[float, metres(1.0), Field(ge=0)] = 0.03
+    """The seed draws the towel's turn, and a shift up to this far from the table's origin."""
+    camera_height_m: Annotated[float, metres(3.0), Field(ge=0.3)] = 0.7
+    camera_tilt_deg: float = Field(0.0, ge=-30, le=30)
+    resolution_px: tuple[_Pixels, _Pixels] = (640, 480)
+    depth_noise_m: Annotated[float, metres(0.02), Field(ge=0)] = 0.001
+
+
+class ArmSection(ArmLayout):
+    arm: AnyArm | None = None
+    gripper: AnyGripper | None = None
+
+    @model_validator(mode="after")
+    def _gripper_fits(self) -> Self:
+        if self.arm and self.gripper:
+            self.gripper.require_fit(self.arm)
+        return self
+
+
+def _frames_or_driver(section: Any, driver: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
+    if isinstance(section, dict) and section.get("driver") == "frames":
+        return FramesSettings.model_validate(section, context=info.context)
+    return driver(section)
+
+
+class CellFile(Layout):
+    arms: dict[str, ArmSection] = Field(min_length=1, max_length=2)  # type: ignore[assignment]
+    camera: Annotated[AnyCamera, WrapValidator(_frames_or_driver)] | None = None
+    table_from_camera: Placement | None = None
+    empty_table: ExistingPath | None = None
+    simulated: Simulation | None = None
+
+    @property
+    def mode(self) -> Mode:
+        if isinstance(self.camera, FramesSettings):
+            return Mode.REPLAY
+        return Mode.SIMULATION if self.simulated else Mode.LIVE
+
+    @property
+    def devices(self) -> dict[str, DeviceSettings | None]:
+        """By their keys in the file."""
+        devices: dict[str, DeviceSettings | None] = {"camera": self.camera}
+        for name, section in self.arms.items():
+            devices |= {f"arms.{name}.arm": section.arm, f"arms.{name}.gripper": section.gripper}
+        return devices
+
+    @model_validator(mode="after")
+    def _is_simulated_or_real(self) -> Self:
+        for key, device in self.devices.items():
+            if device and self.mode is Mode.SIMULATION:
+                raise ValueError(f"{key} names a driver, but the cell is simulated. Remove it, or 'simulated'")
+            if not device and self.mode is Mode.LIVE:
+                raise ValueError(f"{key} is missing. A cell names the driver of every device, or has 'simulated'")
+        return self
+
+    @model_validator(mode="after")
+    def _arms_are_two_devices(self) -> Self:
+        names = [section.arm.lock_name for section in self.arms.values() if section.arm and section.arm.lock_name]
+        if len(set(names)) < len(names):
+            raise ValueError(f"both arms are the device {names[0]}")
+        return self
+
+
+def shipped_cells() -> list[str]:
+    return sorted(path.stem for path in _SHIPPED.glob("*.yaml"))
+
+
+def read_cell_file(cell: str | Path | None, depth_scale_m: float | None = None) -> CellFile:
+    """From a shipped cell's name, a YAML file, or a frame or a folder of frames that stands in for the camera."""
+    name = str(cell or DEFAULT_CELL)
+    path = _SHIPPED / f"{name}.yaml" if name in shipped_cells() else Path(name).expanduser()
+    if path.suffix.lower() in (".yaml", ".yml"):
+        return read_yaml(path, CellFile)
+    if not path.exists():
+        raise BadInput(f"'{name}' is not a shipped cell, a file or a folder. {choices(name, shipped_cells())}")
+    camera = FramesSettings.model_construct(path=path, depth_scale_m=depth_scale_m)
+    return CellFile(**open_table(radius_m=_REPLAY_RADIUS_M).model_dump(), camera=camera)

@@ -1,0 +1,157 @@
+"""The safety gate: the only way to a command for an arm or a gripper."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from itertools import count
+
+import numpy as np
+
+from app.hardware.cell import Cell
+from app.hardware.supervision import POLL_S, Supervisor, require_healthy
+from app.models.errors import DeviceFault, FoldstationError, UnsafeMotion
+from app.models.layout import Mode
+from app.models.limits import check_plan
+from app.models.motion import MotionPlan, travel_times_s
+from app.models.route import Stance
+
+ARM_TOLERANCE_M, ARM_TOLERANCE_RAD = 0.002, 0.02
+"""An arm that is further than this from a plan's start voids its confirmation."""
+_CLEARING_S = 10.0
+_numbers = count(1)
+
+
+class Lapsed(UnsafeMotion):
+    """What was confirmed no longer holds; nothing has moved."""
+
+
+class MotionStopped(FoldstationError):
+    """A stop ended the motion part-way."""
+
+
+@dataclass(frozen=True, eq=False)
+class Permit:
+    """The right to run one plan, once. Any newer permit, a stop or arming voids it."""
+
+    number: int
+    plan: MotionPlan
+    recovering: bool
+    fingerprint: bytes
+
+
+class Gate:
+    def __init__(self, cell: Cell) -> None:
+        self._cell = cell
+        self._permit: Permit | None = None
+        self._running = False
+        self._latch: object | None = None
+        self.armed = cell.mode is Mode.SIMULATION
+
+    @property
+    def stopped(self) -> bool:
+        return self._latch is not None
+
+    @property
+    def pending(self) -> Permit | None:
+        return self._permit
+
+    def withdraw(self) -> None:
+        self._permit = None
+
+    def stop(self) -> None:
+        """Stop every arm before returning, and latch. It takes no lock, so any thread may call it at any time."""
+        self._latch = object()
+        for manipulator in self._cell.manipulators:
+            manipulator.arm.stop()
+        self._permit = None
+        if self._cell.mode is Mode.LIVE:
+            self.armed = False
+
+    async def release(self) -> None:
+        """Clear faults and unlatch, without moving. A fault that stays, or a further stop, keeps the latch."""
+        if self._running:
+            raise UnsafeMotion("The arms are still in motion.")
+        latch, clock = self._latch, self._cell.clock
+        for manipulator in self._cell.manipulators:
+            for device in (manipulator.arm, manipulator.gripper):
+                if device.state().fault:
+                    device.clear_fault()
+        give_up_s = clock.now_s() + _CLEARING_S
+        while (any(self._cell.faults().values()) or self._any_moving()) and clock.now_s() < give_up_s:
+            await clock.sleep(POLL_S)
+        require_healthy(self._cell)
+        if self._latch is latch:
+            self._latch = None
+
+    def arm(self) -> None:
+        if self._cell.mode is Mode.REPLAY:
+            raise UnsafeMotion("A replay moves nothing, and cannot be armed.")
+        self._require_released()
+        require_healthy(self._cell)
+        self.armed, self._permit = True, None
+
+    def disarm(self) -> None:
+        self.armed = False
+        if self._running:
+            self.stop()
+
+    def check(self, plan: MotionPlan, recovering: bool = False) -> None:
+        """Raises `UnsafeMotion` with the reason."""
+        check_plan(plan, self._cell.layout, recovering)
+
+    def permit(self, plan: MotionPlan, recovering: bool = False) -> Permit:
+        """Check a plan that is about to be shown for confirmation."""
+        self._permit = None
+        self._require_released()
+        self.check(plan, recovering)
+        self._permit = permit = Permit(next(_numbers), plan, recovering, self._fingerprint(plan))
+        return permit
+
+    def verify(self, permit: Permit) -> None:
+        """Raises what `run` would raise before moving, and leaves the permit unused."""
+        self._require_released()
+        if not self.armed:
+            raise UnsafeMotion("The cell is disarmed. Arm it first.")
+        if permit is not self._permit or self._running:
+            raise Lapsed("That confirmation was used already, or is for an older plan.")
+        if permit.fingerprint != self._fingerprint(permit.plan):
+            raise Lapsed("The plan or the calibration has changed since it was shown.")
+        require_healthy(self._cell)
+        plan, measured = permit.plan, self._cell.stance()
+        if self._any_moving() or not measured.is_near(Stance.along(plan, 0), ARM_TOLERANCE_M, ARM_TOLERANCE_RAD):
+            raise Lapsed("An arm has moved since the plan was shown.")
+        tips_m = np.concatenate([[measured.tips_m], plan.tips_m[1:]])
+        # The supervisor likewise allows each leg the time that it needs from where the arms really are.
+        times_s = plan.times_s + travel_times_s(tips_m, self._cell.layout.speed_m_s)
+        self.check(replace(plan, tips_m=tips_m, times_s=times_s), permit.recovering)
+
+    async def run(self, permit: Permit) -> None:
+        """Carry out a confirmed plan. Whatever ends it early, cancellation included, stops every arm and latches."""
+        self.verify(permit)
+        self._permit, self._running = None, True
+        try:
+            await Supervisor(self._cell, self._halt_if_stopped).follow(permit.plan, every_grip=permit.recovering)
+        except BaseException as error:
+            self.stop()
+            if isinstance(error, Exception) and not isinstance(error, FoldstationError):
+                raise DeviceFault(f"A driver failed with {error!r}. Every arm is stopped.") from error
+            raise
+        finally:
+            self._running = False
+
+    def _halt_if_stopped(self) -> None:
+        if self.stopped:
+            raise MotionStopped("Motion was stopped part-way. The grippers may hold cloth.")
+
+    def _require_released(self) -> None:
+        if self.stopped:
+            raise UnsafeMotion("Motion is stopped. Release the stop first.")
+
+    def _any_moving(self) -> bool:
+        return any(manipulator.arm.state().moving for manipulator in self._cell.manipulators)
+
+    def _fingerprint(self, plan: MotionPlan) -> bytes:
+        cell = self._cell
+        arrays = [plan.times_s, plan.tips_m, plan.yaws_rad, plan.closed, cell.table_from_camera]
+        arrays += [manipulator.table_from_base for manipulator in cell.manipulators]
+        parts = [array.tobytes() for array in arrays if array is not None]
+        return hashlib.sha256(b"".join([*parts, repr(cell.layout).encode()])).digest()

@@ -1,0 +1,93 @@
+"""The simulated cell."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.hardware.cell import Cell
+from app.hardware.cell_file import CellFile
+from app.hardware.manipulator import measure
+from app.hardware.simulated.arms import simulated_manipulators
+from app.hardware.simulated.camera import SimulatedCamera
+from app.hardware.simulated.clock import SimulatedClock
+from app.hardware.simulated.world import World
+from app.models.arrays import Pose
+from app.models.camera import Intrinsics, Viewpoint, looking_down
+from app.models.cloth.body import Cloth
+from app.models.cloth.fabric import Fabric
+from app.models.cloth.mesh import rectangle
+from app.models.cloth.particles import ParticleCloth
+from app.models.cloth.scene import Scene
+from app.models.cloth.sensor import SensorNoise
+from app.models.frame import Frame
+from app.models.geometry import similarity
+from app.models.layout import Layout, Mode, open_table
+
+_FOCAL_PER_SHORT_SIDE = 1.25
+"""44° across the picture's short side, like a RealSense's colour camera."""
+
+
+@dataclass(eq=False, kw_only=True)
+class SimulatedCell(Cell):
+    camera: SimulatedCamera
+    world: World
+    """The truth, for scoring and oracles. No policy sees it."""
+    next_cloth: Callable[[], Cloth] | None = None
+
+    async def capture_empty_table(self) -> Frame:
+        return self._calibrated(await self.camera.capture(with_cloth=False))
+
+    def lay_new_cloth(self) -> None:
+        if self.next_cloth:
+            self.world.cloth = self.next_cloth()
+        else:
+            super().lay_new_cloth()
+
+
+def simulated_cell(
+    cloth: Cloth,
+    scene: Scene,
+    layout: Layout | None = None,
+    *,
+    table_from_camera: Pose | None = None,
+    paced: bool = False,
+    name: str = "simulated",
+) -> SimulatedCell:
+    """A cell around any cloth and scene. The layout is `open_table()` unless given.
+
+    `table_from_camera` is the calibration that the cell believes; without one it is the scene's true pose.
+    """
+    layout, clock = layout or open_table(), SimulatedClock(paced)
+    manipulators = simulated_manipulators(layout, clock)
+    world = World(cloth, scene, measure(manipulators))
+    clock.on_tick = lambda duration_s: world.follow(measure(manipulators), duration_s)
+    return SimulatedCell(
+        name=name,
+        mode=Mode.SIMULATION,
+        layout=layout,
+        clock=clock,
+        camera=SimulatedCamera(world, clock, watched=paced),
+        manipulators=manipulators,
+        table_from_camera=scene.viewpoint.table_from_camera if table_from_camera is None else table_from_camera,
+        world=world,
+    )
+
+
+def cell_with_towel(name: str, file: CellFile, seed: int, paced: bool) -> SimulatedCell:
+    """The cell that a file's `simulated` section describes."""
+    given, rng = file.simulated, np.random.default_rng(seed)
+    assert given
+    mesh, fabric = rectangle(*given.towel_m), Fabric(given.thickness_m, given.stiffness, given.friction)
+
+    def next_cloth() -> Cloth:
+        turn_rad, bearing_rad = rng.uniform(-np.pi, np.pi, 2)
+        shift_m = given.shift_m * np.sqrt(rng.uniform()) * np.array([np.cos(bearing_rad), np.sin(bearing_rad)])
+        return ParticleCloth(mesh, fabric, similarity(turn_rad, shift_m))
+
+    lens = Intrinsics.centred(*given.resolution_px, _FOCAL_PER_SHORT_SIDE * min(given.resolution_px))
+    viewpoint = Viewpoint(lens, looking_down(given.camera_height_m, np.radians(given.camera_tilt_deg)))
+    scene = Scene(viewpoint, SensorNoise(depth_m=given.depth_noise_m), seed)
+    cell = simulated_cell(next_cloth(), scene, file, paced=paced, name=name)
+    cell.next_cloth = next_cloth
+    return cell
