@@ -1,0 +1,68 @@
+"""The product's values as JSON, with their arrays beside it in NumPy's format. Nothing is pickled."""
+
+import io
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import fields, is_dataclass
+from enum import EnumType
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+
+from app.models.action import Move
+from app.models.frame import Frame
+from app.models.goal import Goal
+from app.models.grid import Grid
+from app.models.layers import Layer
+from app.models.motion import MotionPlan
+from app.models.observation import Observation
+from app.models.proposal import Proposal, Verdict
+
+_TYPES = {
+    kind.__name__: kind for kind in (Move, Goal, Grid, MotionPlan, Observation, Proposal, Verdict, *get_args(Layer))
+}
+
+
+def encode(data: Mapping[str, Any], store_frame: Callable[[Frame], str]) -> tuple[str, bytes | None]:
+    arrays: list[np.ndarray] = []
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, Frame):
+            return {"type": "Frame", "folder": store_frame(value)}
+        if isinstance(value, np.ndarray):
+            arrays.append(value)
+            return {"type": "array", "name": f"arr_{len(arrays) - 1}"}
+        if is_dataclass(value):
+            return {"type": type(value).__name__} | {each.name: getattr(value, each.name) for each in fields(value)}
+        return value.item() if isinstance(value, np.generic) else str(value)
+
+    text, archive = json.dumps(data, default=plain), io.BytesIO()
+    if not arrays:
+        return text, None
+    np.savez_compressed(archive, *arrays, allow_pickle=False)
+    return text, archive.getvalue()
+
+
+def decode(text: str, archive: bytes | None, folder: Path) -> dict[str, Any]:
+    """Values of a type that is not known here stay dictionaries."""
+    arrays = np.load(io.BytesIO(archive), allow_pickle=False) if archive else {}
+
+    def typed(entry: dict[str, Any]) -> Any:
+        name = entry.get("type", "")
+        if name == "Frame":
+            return Frame.load(folder / entry["folder"])
+        if name == "array":
+            return arrays[entry["name"]]
+        if name not in _TYPES:
+            return entry
+        known = [each for each in fields(_TYPES[name]) if each.name in entry]
+        return _TYPES[name](**{each.name: _as(each.type, entry[each.name]) for each in known})
+
+    return json.loads(text, object_hook=typed)
+
+
+def _as(kind: Any, value: Any) -> Any:
+    if isinstance(kind, EnumType):
+        return kind(value)
+    return tuple(value) if isinstance(value, list) else value
