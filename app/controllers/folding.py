@@ -16,7 +16,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from app.controllers import acting, capturing, deciding, looking, unattended
+from app.controllers import acting, capturing, choosing, deciding, unattended
 from app.controllers.draft import Draft, Handle, Pixel
 from app.controllers.editing import Editor
 from app.controllers.jobs import Jobs
@@ -87,7 +87,7 @@ class Folding:
 
     def release(self) -> None:
         """Release the stop and clear faults. Nothing moves: recovery is offered where the arms need it."""
-        self._jobs.queue(acting.release, while_stopped=True)
+        self._jobs.queue(acting.release)
 
     def arm(self) -> None:
         """Allow motion. Ask first whether the hardware emergency stop is within reach."""
@@ -95,7 +95,7 @@ class Folding:
 
     def disarm(self) -> None:
         """Forbid motion, stopping any that is under way."""
-        self._station.disarm()
+        acting.disarm(self._station)
 
     # The pending moves
 
@@ -145,17 +145,17 @@ class Folding:
 
     def choose_goal(self, goal: str | Path | Goal | None) -> None:
         """A goal that cannot be loaded leaves the old one in place. With None the operator folds by clicks."""
-        self._jobs.queue(deciding.choose_goal, goal)
+        self._jobs.queue(choosing.choose_goal, goal)
 
     def choose_policy(self, policy: str | Policy) -> None:
-        self._jobs.queue(deciding.choose_policy, policy)
+        self._jobs.queue(choosing.choose_policy, policy)
 
     def choose_cell(self, cell: str | Path) -> None:
         """Change to another cell, or to a frame or a folder of frames as the camera. A stop stays latched."""
-        self._jobs.queue(deciding.choose_cell, cell, while_stopped=True)
+        self._jobs.queue(choosing.choose_cell, cell)
 
     def set_fixed_goal(self, fixed: bool) -> None:
-        self._jobs.queue(deciding.set_fixed_goal, fixed)
+        self._jobs.queue(choosing.set_fixed_goal, fixed)
 
     def set_depth_scale(self, depth_scale_m: float) -> None:
         """Give the depth unit of stored frames that have none, before choosing them again."""
@@ -163,33 +163,33 @@ class Folding:
 
     def show_frame(self, index: int) -> None:
         """In REPLAY, go to another of the stored frames."""
-        self._jobs.queue(deciding.show_frame, index)
+        self._jobs.queue(choosing.show_frame, index)
 
     # The cloth and its mask
 
     def register_cloth(self) -> None:
         """Take the cloth as it lies now for flat, and start the goal again."""
-        self._jobs.queue(deciding.start_over)
+        self._jobs.queue(choosing.start_over)
 
     def new_towel(self) -> None:
         """In simulation, lay out a flat towel in a new pose. Elsewhere, disarm so that the operator can."""
-        self._jobs.queue(deciding.new_towel)
+        self._jobs.queue(choosing.new_towel)
 
     def mark_cloth(self, pixel: Pixel, on_cloth: bool) -> None:
         """Correct the mask: this pixel is cloth, or is not."""
-        self._jobs.queue(deciding.correct_mask, lambda hints: looking.with_mark(hints, pixel, on_cloth))
+        self._jobs.queue(choosing.mark_cloth, pixel, on_cloth)
 
     def set_region(self, polygon_px: list[Pixel] | None) -> None:
         """Look for the cloth inside this polygon only; None looks everywhere."""
-        self._jobs.queue(deciding.correct_mask, lambda hints: replace(hints, region_px=polygon_px))
+        self._jobs.queue(choosing.correct_mask, {"region_px": polygon_px})
 
     def clear_mask_hints(self) -> None:
         """Forget the marks and the region. The picture of the empty table stays."""
-        self._jobs.queue(deciding.correct_mask, lambda hints: type(hints)(empty=hints.empty))
+        self._jobs.queue(choosing.correct_mask, {"region_px": None, "on_cloth_px": (), "off_cloth_px": ()})
 
     def picture_empty_table(self) -> None:
         """Take the table as it is now for empty. In simulation the towel is left out of that picture."""
-        self._jobs.queue(deciding.picture_empty_table)
+        self._jobs.queue(choosing.picture_empty_table)
 
     # Capturing a goal
 

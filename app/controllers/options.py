@@ -2,18 +2,15 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from app.hardware.cell import Cell
 from app.models.goal import Goal
 from app.models.policies.policy import Policy
-
-if TYPE_CHECKING:
-    from app.hardware.cell import Cell
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    cell: "str | Path | Cell | None" = None
+    cell: str | Path | Cell | None = None
     """A shipped cell's name, a cell file, a frame or a folder of frames, or a built cell. None is `sim`."""
     goal: str | Path | Goal | None = None
     """A built-in name, a recipe, a picture, a frame or a folder of them, or a loaded goal."""

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from app.controllers.draft import Draft
 from app.controllers.progress import MAX_ACTIONS, Progress
@@ -13,11 +12,10 @@ from app.models.layers import GhostLayer
 from app.models.layout import Layout, Mode
 from app.models.motion import MotionPlan
 from app.models.observation import Observation
+from app.models.perception.mask import MaskHints
 from app.models.proposal import Call, Proposal, Verdict
+from app.models.records.summary import Outcome
 from app.models.recovery import Recovery
-
-if TYPE_CHECKING:
-    from app.models.perception.mask import MaskHints
 
 
 class Phase(StrEnum):
@@ -45,8 +43,7 @@ class Step:
     subgoal: int
     moves: Action
     arms: tuple[str, ...]
-    outcome: str
-    """"done", "stopped" or "not executed"."""
+    outcome: Outcome
     frame: Path | None
     """The recorded frame from which the action was chosen; it opens with `Frame.load`."""
     before: Verdict | None
@@ -79,7 +76,7 @@ class State:
     notice: str | None = None
     """News that is no error. `advice` includes it."""
 
-    hints: "MaskHints | None" = None
+    hints: MaskHints = field(default_factory=MaskHints)
     flat: Observation | None = None
     """The registered cloth."""
     observation: Observation | None = None
@@ -155,6 +152,10 @@ class State:
         return " ".join(filter(None, [self.notice, _PLAIN_ADVICE.get(self.phase) or self._next_move()]))
 
     def _next_move(self) -> str:
+        if self.mode is None:
+            return "Mend the cell and look again, or choose another."
+        if self.phase is Phase.WAITING:
+            return "Lay the cloth flat and wholly in view, or correct the mask, then look again."
         if self.offer is not None and not self.can_confirm:
             return "The cell is disarmed. Clear the table of hands, then arm it."
         if self.recovery:
@@ -181,7 +182,6 @@ class State:
 _PLAIN_ADVICE = {
     Phase.STARTING: "Connecting to the cell.",
     Phase.THINKING: "Looking at the cloth.",
-    Phase.WAITING: "Lay the cloth flat and wholly in view, or correct the mask, then look again.",
     Phase.MOVING: "The arms are moving. Keep clear.",
     Phase.STOPPED: "Motion is stopped. Check the cell, then release the stop.",
 }

@@ -43,22 +43,22 @@ def run(
     options = Options(
         cell=cell, goal=goal, policy=policy, seed=seed, fixed_goal=fixed_goal, depth_scale_m=depth_scale_m, out=out
     )
-    outcome = run_goal(
+    result = run_goal(
         options,
         ask=_ask if sys.stdin and sys.stdin.isatty() else None,
         ask_each=not yes,
         on_step=lambda step: say(f"step {step.number} done"),
     )
-    if outcome.problem:
-        say(outcome.problem)
-    ending = "Reached" if outcome.reached else "Did not reach"
-    overlap = "" if outcome.iou is None else f", IoU {outcome.iou:.3f}"
+    if result.problem:
+        say(result.problem)
+    ending = "Reached" if result.reached else "Did not reach"
+    overlap = "" if result.iou is None else f", IoU {result.iou:.3f}"
     print_result(
-        {"reached": outcome.reached, "actions": outcome.actions, "iou": outcome.iou, "session": outcome.session},
+        {"reached": result.reached, "actions": result.actions, "iou": result.iou, "session": result.session},
         as_json,
-        f"{ending} {goal}. Actions: {outcome.actions}{overlap}. Session: {outcome.session}",
+        f"{ending} {goal}. Actions: {result.actions}{overlap}. Session: {result.session}",
     )
-    raise typer.Exit(0 if outcome.reached else 1)
+    raise typer.Exit(0 if result.reached else 1)
 
 
 def _ask(question: str) -> bool:

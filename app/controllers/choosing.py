@@ -1,0 +1,99 @@
+"""Changing the goal, the policy, the cell, the cloth and its mask. Each ends with a new proposal."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from app.controllers import acting, looking, offering
+from app.controllers.deciding import refresh
+from app.controllers.draft import Pixel
+from app.controllers.progress import Progress
+from app.controllers.station import Station
+from app.hardware.replay import ReplayCamera
+from app.models.errors import BadInput, ClothOutOfView, NoCloth, UnsafeMotion
+from app.models.goal import Goal
+from app.models.layout import Mode
+from app.models.policies.policy import Policy
+
+
+async def choose_goal(station: Station, goal: str | Path | Goal | None) -> None:
+    await looking.lay_goal(station, replace(station.options, goal=goal))
+    station.options = replace(station.options, goal=goal)
+    await refresh(station)
+
+
+async def set_fixed_goal(station: Station, fixed: bool) -> None:
+    station.options = replace(station.options, fixed_goal=fixed)
+    await choose_goal(station, station.options.goal)
+
+
+async def choose_policy(station: Station, policy: str | Policy) -> None:
+    await station.use_policy(policy)
+    await refresh(station)
+
+
+async def choose_cell(station: Station, cell: str | Path) -> None:
+    await station.use_cell(cell)
+    await refresh(station)
+
+
+async def show_frame(station: Station, index: int) -> None:
+    if not isinstance(camera := station.cell.camera, ReplayCamera):
+        raise BadInput("Only a replay has frames to choose from.")
+    await camera.show(index)
+    await refresh(station)
+
+
+async def start_over(station: Station) -> None:
+    station.update(flat=None)
+    await refresh(station)
+
+
+async def new_towel(station: Station) -> None:
+    if station.state.mode is Mode.SIMULATION:
+        station.cell.lay_new_cloth()
+        await start_over(station)
+    else:
+        _wait_for_cloth(station, "The cell is disarmed.")
+        station.update(flat=None, goal=None, progress=Progress())
+
+
+async def mark_cloth(station: Station, pixel: Pixel, on_cloth: bool) -> None:
+    key = "on_cloth_px" if on_cloth else "off_cloth_px"
+    await correct_mask(station, {key: (*getattr(station.state.hints, key), pixel)})
+
+
+async def correct_mask(station: Station, changes: dict[str, Any]) -> None:
+    """Before the first fold the registration rests on the mask, so it is made again."""
+    old = station.state.hints
+    station.use_hints(replace(old, **changes))
+    try:
+        await looking.picture(station)
+    except (NoCloth, ClothOutOfView):
+        pass  # a further hint may mend that; `refresh` says so
+    except BadInput:
+        station.use_hints(old)
+        raise
+    await (start_over if station.untouched and station.state.subgoal_index == 0 else refresh)(station)
+
+
+async def picture_empty_table(station: Station) -> None:
+    require_clear_view(station)
+    acting.make_way_for_hands(station)
+    empty = await station.cell.capture_empty_table()
+    if station.state.mode is Mode.SIMULATION:
+        await correct_mask(station, {"empty": empty})
+    else:
+        station.use_hints(replace(station.state.hints, empty=empty))
+        _wait_for_cloth(station, "The empty table is pictured.")
+
+
+def require_clear_view(station: Station) -> None:
+    if not station.cell.at_home():
+        raise UnsafeMotion("The arms are not at their picture pose. Bring them there first.")
+
+
+def _wait_for_cloth(station: Station, notice: str) -> None:
+    acting.make_way_for_hands(station)
+    offering.withdraw(station)
+    station.update(observation=None, proposal=None, recovery=None, notice=notice)
