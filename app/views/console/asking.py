@@ -1,0 +1,96 @@
+"""The commands that put a question to the operator before they act."""
+
+import asyncio
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices
+
+from app.controllers.unattended import MOST_LIVE_ACTIONS
+from app.models.errors import BadInput, StorageFault
+from app.models.layout import Mode
+from app.views.console import dialogs
+from app.views.console.key_help import KeyHelp
+
+if TYPE_CHECKING:
+    from app.views.console.window import Console
+
+
+async def arm(console: "Console") -> None:
+    question = (
+        "Is the hardware emergency stop within your reach, and is everyone clear of the arms?\n\n"
+        "Stop motion is a software stop, and the camera protects no one."
+    )
+    if await _consents_for_this_cell(console, "Arm the cell", question, "It is within reach: &arm"):
+        console.folding.arm()
+
+
+async def run_to_end(console: "Console") -> None:
+    question = (
+        f"The arms will make up to {MOST_LIVE_ACTIONS} actions without asking, and end at the first doubt.\n\n"
+        "Stay within reach of the hardware emergency stop."
+    )
+    if console.state.mode is not Mode.LIVE or await _consents_for_this_cell(
+        console, "Run to the end", question, "&Run"
+    ):
+        console.folding.run_to_end()
+
+
+async def _consents_for_this_cell(console: "Console", title: str, question: str, consent: str) -> bool:
+    """The console goes on while the question is open, so the cell may have been changed meanwhile."""
+    layout = console.state.layout
+    return await dialogs.ask_consent(console, title, question, consent) and console.state.layout is layout
+
+
+async def open_cell(console: "Console") -> None:
+    if path := await dialogs.ask_file(console, "Open a cell file", "Cell files (*.yaml *.yml)"):
+        console.folding.choose_cell(path)
+
+
+async def open_frames(console: "Console") -> None:
+    if folder := await dialogs.ask_folder(console, "Use a folder of frames as the camera"):
+        console.folding.choose_cell(folder)
+
+
+async def give_depth_unit(console: "Console") -> None:
+    if depth_scale_m := await dialogs.ask_depth_scale_m(console):
+        console.folding.set_depth_scale(depth_scale_m)
+
+
+async def open_goal_file(console: "Console") -> None:
+    kinds = "Recipes and pictures (*.yaml *.yml *.png *.jpg *.jpeg);;All files (*)"
+    if path := await dialogs.ask_file(console, "Open a goal", kinds):
+        console.folding.choose_goal(path)
+
+
+async def open_goal_folder(console: "Console") -> None:
+    if folder := await dialogs.ask_folder(console, "Open a goal folder"):
+        console.folding.choose_goal(folder)
+
+
+async def save_goal(console: "Console") -> None:
+    if folder := await dialogs.ask_new_path(console, "Save the goal as a new folder", _stamped("goal")):
+        console.folding.save_captured_goal(folder)
+
+
+async def save_screenshot(console: "Console") -> None:
+    picture = console.grab().toImage()
+    if path := await dialogs.ask_new_path(console, "Save a screenshot", f"{_stamped('foldstation')}.png"):
+        if path.exists():
+            raise BadInput(f"{path} exists already. Choose another name.")
+        if not await asyncio.to_thread(picture.save, str(path)):
+            raise StorageFault(f"Could not write {path}. Check that it ends in .png, and that the disk has room.")
+
+
+async def open_session_folder(console: "Console") -> None:
+    if not QDesktopServices.openUrl(QUrl.fromLocalFile(str(console.state.session))):
+        raise BadInput(f"This desktop has no file browser. The session is in {console.state.session}.")
+
+
+async def show_keys(console: "Console") -> None:
+    await dialogs.answered(KeyHelp(list(console.commands.menus.values()), console))
+
+
+def _stamped(name: str) -> str:
+    return f"{name}-{datetime.now():%Y%m%d-%H%M%S}"

@@ -1,0 +1,108 @@
+"""The live picture, on which the operator clicks and drags."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtGui import QMouseEvent
+
+from app.controllers.draft import Handle, Pixel
+from app.controllers.folding import Folding
+from app.controllers.state import State
+from app.models.frame import Frame
+from app.views.console.annotations import annotations
+from app.views.console.canvas import Canvas, SharedView
+from app.views.console.overlays import HANDLE_RADIUS, Caption, Outline, Overlay
+from app.views.console.pictures import camera_picture
+from app.views.console.theme import INK
+from app.views.console.tools import Tool
+
+_CLICK_TRAVEL = 4
+"""How far, in screen pixels, the mouse may slip during a click."""
+
+
+class CameraPanel(Canvas):
+    """A drag that takes hold of nothing pans, as in every other panel."""
+
+    region_drawn = Signal()
+
+    def __init__(self, shared: SharedView, folding: Folding) -> None:
+        super().__init__(shared)
+        self.tool = Tool.MOVES
+        self._folding = folding
+        self._pressed_at: QPointF | None = None
+        self._travelled = False
+        self._drag: Callable[[Pixel, bool], None] | None = None
+        self.setMinimumSize(380, 240)
+
+    def show_frame(self, frame: Frame) -> None:
+        self.set_picture(camera_picture(frame))
+
+    def show_state(self, state: State, *extra: Overlay) -> None:
+        hint = [Caption(self.tool.value)] if self.tool.value else []
+        self.set_overlays([*annotations(state), *hint, *extra])
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() is Qt.MouseButton.LeftButton:
+            self._pressed_at, self._travelled = event.position(), False
+            self._drag = self._drag_from(self._pixel(event))
+        if self._drag is None:
+            super().mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        if self._pressed_at is None:
+            over_handle = self.tool is Tool.MOVES and self._drag_from(self._pixel(event))
+            self.viewport().setCursor(Qt.CursorShape.OpenHandCursor if over_handle else Qt.CursorShape.CrossCursor)
+            return
+        self._travelled |= (event.position() - self._pressed_at).manhattanLength() > _CLICK_TRAVEL
+        if self._drag and self._travelled:
+            self._drag(self._pixel(event), False)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        if event.button() is not Qt.MouseButton.LeftButton or self._pressed_at is None:
+            return
+        drag, self._drag, self._pressed_at = self._drag, None, None
+        if not self._travelled:
+            self._click(self._pixel(event))
+        elif drag:
+            drag(self._pixel(event), True)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """Its second click would put the place on top of the pick."""
+        event.accept()
+
+    def _pixel(self, event: QMouseEvent) -> Pixel:
+        x, y = self.pixel_at(event).tolist()
+        return x, y
+
+    def _click(self, pixel: Pixel) -> None:
+        if self.tool is Tool.MOVES:
+            self._folding.click(pixel)
+        elif self.tool is not Tool.REGION:
+            self._folding.mark_cloth(pixel, on_cloth=self.tool is Tool.ON_CLOTH)
+
+    def _drag_from(self, pixel: Pixel) -> Callable[[Pixel, bool], None] | None:
+        if self.tool is Tool.REGION:
+            return partial(self._drag_region, pixel)
+        state = self._folding.state
+        if self.tool is not Tool.MOVES or not state.can_edit:
+            return None
+        handles: list[tuple[float, int, Handle]] = []
+        for index, move in enumerate(state.moves):
+            handles.append((math.dist(move.pick_px, pixel), index, "pick"))
+            handles.append((math.dist(move.place_px, pixel), index, "place"))
+        if not handles or min(handles)[0] * self.screen_from_pixel[0, 0] > 2 * HANDLE_RADIUS:
+            return None
+        return partial(self._folding.drag, *min(handles)[1:])
+
+    def _drag_region(self, start: Pixel, end: Pixel, done: bool) -> None:
+        box = [start, (end[0], start[1]), end, (start[0], end[1])]
+        if done:
+            self._folding.set_region(box)
+            self.region_drawn.emit()
+        else:
+            self.show_state(self._folding.state, Outline([np.array(box)], INK, dashed=True))

@@ -1,0 +1,106 @@
+"""A picture in the camera's pixels with overlays, whose zoom and crosshair every panel shares."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyqtgraph as pg
+from numpy.typing import ArrayLike
+from PySide6.QtCore import QEvent, QObject, QPointF, QRect, QRectF, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QTransform
+
+from app.models.arrays import Affine, ColorImage, Pixels
+from app.models.geometry import similarity, transform
+from app.views.console.overlays import Crosshair, Overlay
+from app.views.console.sketch import Sketch
+from app.views.console.theme import CANVAS
+
+# Qt counts from a pixel's corner, and Foldstation from its centre.
+_CENTRE_FROM_CORNER = similarity(shift=(-0.5, -0.5))
+
+
+class SharedView(QObject):
+    """The part of the camera's picture that is in view, and the pixel under the cursor."""
+
+    zoomed = Signal(QRectF)
+    pointed = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.cursor_px: Pixels | None = None
+
+    def zoom_to(self, pixels: ArrayLike, margin: float = 0.0) -> None:
+        low, high = np.min(pixels, axis=0), np.max(pixels, axis=0)
+        room = margin * (high - low).max()
+        self.zoomed.emit(QRectF(QPointF(*(low - room)), QPointF(*(high + room))))
+
+    def point_at(self, pixel: Pixels | None) -> None:
+        self.cursor_px = pixel
+        self.pointed.emit()
+
+
+class Canvas(pg.GraphicsView):
+    def __init__(self, shared: SharedView) -> None:
+        super().__init__(background=CANVAS)
+        self.overlays: Sequence[Overlay] = ()
+        self._shared = shared
+        self._image = pg.ImageItem(axisOrder="row-major")
+        self._box = pg.ViewBox(lockAspect=True, invertY=True, enableMenu=False, defaultPadding=0.0)
+        self._box.addItem(self._image, ignoreBounds=True)
+        self._box.setLimits(minXRange=16, minYRange=16, maxXRange=50_000, maxYRange=50_000)
+        self.setCentralItem(self._box)
+        self.setMinimumSize(150, 110)
+        self.setAcceptDrops(False)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
+        self._box.sigRangeChangedManually.connect(self._share_zoom)
+        shared.zoomed.connect(self._follow_zoom)
+        shared.pointed.connect(self.redraw)
+
+    def set_picture(self, picture: ColorImage | None, pixel_from_picture: Affine | None = None) -> None:
+        """Shows a camera's picture, or a top-down one with the homography that lays it on the table."""
+        if picture is None:
+            self._image.clear()
+            return
+        placing = _CENTRE_FROM_CORNER if pixel_from_picture is None else pixel_from_picture @ _CENTRE_FROM_CORNER
+        self._image.setImage(picture, autoLevels=False)
+        self._image.setTransform(QTransform(*placing.T.ravel()))
+
+    def set_overlays(self, overlays: Sequence[Overlay]) -> None:
+        self.overlays = overlays
+        self.redraw()
+
+    def redraw(self) -> None:
+        self.viewport().update()
+
+    @property
+    def screen_from_pixel(self) -> Affine:
+        shown = self._box.childTransform()
+        return similarity(shift=(shown.dx(), shown.dy()), scale=shown.m11())
+
+    def pixel_at(self, event: QMouseEvent) -> Pixels:
+        return transform(np.linalg.inv(self.screen_from_pixel), (event.position().x(), event.position().y()))
+
+    def drawForeground(self, painter: QPainter, rect: QRectF | QRect) -> None:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        font = self.font()
+        font.setPixelSize(11)
+        painter.setFont(font)
+        sketch = Sketch(painter, self.screen_from_pixel, QRectF(self.viewport().rect()), self._shared.cursor_px)
+        if self._shared.cursor_px is not None:
+            Crosshair(self._shared.cursor_px).paint(sketch)
+        for overlay in self.overlays:
+            overlay.paint(sketch)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        self._shared.point_at(self.pixel_at(event))
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._shared.point_at(None)
+
+    def _share_zoom(self) -> None:
+        self._shared.zoomed.emit(self._box.targetRect())
+
+    def _follow_zoom(self, rect_px: QRectF) -> None:
+        self._box.setRange(rect_px, padding=0.0)

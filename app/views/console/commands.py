@@ -1,0 +1,148 @@
+"""Everything that the operator can ask for, declared once for menus, keys, buttons and help."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from app.controllers.progress import Mark
+from app.controllers.state import Phase, State
+from app.models.layout import Mode
+from app.views.console import asking
+from app.views.console.tools import Tool
+
+if TYPE_CHECKING:
+    from app.views.console.window import Console
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    text: str
+    keys: str
+    """In Qt's notation; alternatives are separated by "; "."""
+    run: Callable[["Console"], object]
+    """It may return a coroutine, to ask a question first."""
+    enabled: Callable[[State], object] = lambda state: True
+    checked: Callable[["Console"], bool] | None = None
+
+
+def _idle(state: State) -> bool:
+    return state.mode is not None and not (state.busy or state.stopped)
+
+
+def _at_rest(state: State) -> bool:
+    return not (state.moving or state.unattended)
+
+
+def _can_choose(state: State) -> bool:
+    return state.mode is not None and _at_rest(state) and not state.stopped
+
+
+def _following_goal(state: State) -> bool:
+    return state.goal is not None and state.phase in (Phase.READY, Phase.FINISHED)
+
+
+def _in_subgoal(state: State) -> bool:
+    return state.goal is not None and state.phase is Phase.READY
+
+
+def _has_captures(state: State) -> bool:
+    return _idle(state) and len(state.captured or ()) > 1
+
+
+def _tool(name: str, text: str, keys: str, tool: Tool) -> Command:
+    return Command(name, text, keys, lambda c: c.use_tool(tool), checked=lambda c: c.camera.tool is tool)
+
+
+def _step_frame(name: str, text: str, keys: str, step: int) -> Command:
+    return Command(
+        name,
+        text,
+        keys,
+        lambda c: c.folding.show_frame(c.state.replay[0] + step) if c.state.replay else None,
+        lambda s: s.replay and 0 <= s.replay[0] + step < s.replay[1],
+    )
+
+
+# Each menu is a list of groups. In the lambdas, `c` is the console and `s` is the loop's state.
+# fmt: off
+MENUS: dict[str, list[list[Command]]] = {
+    "&Session": [
+        [Command("cell", "Choose a cell", "Ctrl+L", lambda c: c.top_bar.cell.showPopup(), _at_rest),
+         Command("open_cell", "Open a cell file…", "Ctrl+Shift+L", asking.open_cell, _at_rest),
+         Command("policy", "Choose a policy", "Ctrl+P", lambda c: c.top_bar.policy.showPopup(), _can_choose)],
+        [Command("open_frames", "Use a folder of frames as the camera…", "Ctrl+Shift+F", asking.open_frames, _at_rest),
+         _step_frame("next_frame", "Next frame", "PgDown", 1),
+         _step_frame("previous_frame", "Previous frame", "PgUp", -1),
+         Command("depth_unit", "Give the depth unit of stored pictures…", "Ctrl+U", asking.give_depth_unit)],
+        [Command("screenshot", "Save a screenshot…", "F12", asking.save_screenshot),
+         Command("session", "Open the session folder", "Ctrl+E", asking.open_session_folder, lambda s: s.session)],
+        [Command("quit", "Quit", "Ctrl+Q", lambda c: c.close())],
+    ],
+    "&Motion": [
+        [Command("confirm", "Confirm", "Return; Enter", lambda c: c.folding.confirm(c.state.offer),
+                 lambda s: s.can_confirm),
+         Command("run", "Run to the end", "F5", asking.run_to_end, lambda s: _in_subgoal(s) and s.can_confirm
+                 and s.mode is not Mode.REPLAY),
+         Command("pause", "Pause after this action", "F6", lambda c: c.folding.pause(), lambda s: s.unattended)],
+        [Command("stop", "Stop motion", "Esc", lambda c: c.folding.stop()),
+         Command("release", "Release the stop", "F8", lambda c: c.folding.release(), lambda s: s.stopped),
+         Command("recover", "Confirm the recovery step", "F9", lambda c: c.folding.confirm(c.state.offer),
+                 lambda s: s.recovery and s.can_confirm)],
+        [Command("arm", "Arm…", "F2", asking.arm, lambda s: _idle(s) and not s.armed and s.mode is not Mode.REPLAY),
+         Command("disarm", "Disarm", "F3", lambda c: c.folding.disarm(), lambda s: s.armed and s.mode is Mode.LIVE)],
+    ],
+    "&Edit": [
+        [Command("undo", "Undo", "Ctrl+Z", lambda c: c.folding.undo(), lambda s: s.can_undo),
+         Command("redo", "Redo", "Ctrl+Shift+Z; Ctrl+Y", lambda c: c.folding.redo(), lambda s: s.can_redo)],
+        [Command("reject", "Reject", "Backspace", lambda c: c.folding.reject(),
+                 lambda s: s.can_edit and (s.moves or s.pick_px)),
+         Command("remove_move", "Remove the last move", "Del", lambda c: c.folding.remove_move(len(c.state.moves) - 1),
+                 lambda s: s.can_edit and s.moves),
+         Command("propose", "Look and propose again", "P", lambda c: c.folding.propose_again(),
+                 lambda s: not (s.busy or s.stopped))],
+    ],
+    "&Goal": [
+        [Command("goal", "Choose a built-in goal", "Ctrl+G", lambda c: c.top_bar.goal.showPopup(), _can_choose),
+         Command("open_goal", "Open a recipe or picture…", "Ctrl+O", asking.open_goal_file, _can_choose),
+         Command("open_goal_folder", "Open a goal folder…", "Ctrl+Shift+O", asking.open_goal_folder, _can_choose),
+         Command("no_goal", "Fold without a goal", "Ctrl+Shift+G", lambda c: c.folding.choose_goal(None),
+                 lambda s: _can_choose(s) and s.goal)],
+        [Command("skip", "Skip the sub-goal", "]", lambda c: c.folding.skip_subgoal(), _in_subgoal),
+         Command("repeat", "Repeat the sub-goal", "[", lambda c: c.folding.repeat_subgoal(), _following_goal),
+         Command("reached", "Overrule: it is reached", "Y", lambda c: c.folding.overrule(True), _in_subgoal),
+         Command("not_reached", "Overrule: it was not reached", "N", lambda c: c.folding.overrule(False),
+                 lambda s: _following_goal(s) and Mark.REACHED in s.progress.marks)],
+        [Command("begin_capture", "Capture a new goal", "Ctrl+K", lambda c: c.folding.begin_capture(),
+                 lambda s: _can_choose(s) and s.captured is None),
+         Command("capture", "Capture this fold", "K", lambda c: c.folding.capture_subgoal(),
+                 lambda s: _idle(s) and s.captured),
+         Command("discard_capture", "Discard the last capture", "Shift+K", lambda c: c.folding.discard_subgoal(),
+                 _has_captures),
+         Command("save_goal", "Save the goal…", "Ctrl+S", asking.save_goal, _has_captures),
+         Command("cancel_capture", "Cancel capturing", "Ctrl+Shift+K", lambda c: c.folding.cancel_capture(),
+                 lambda s: _can_choose(s) and s.captured)],
+    ],
+    "&Cloth": [
+        [Command("new_towel", "New towel", "Ctrl+N", lambda c: c.folding.new_towel(), _can_choose),
+         Command("register", "Register the cloth as flat", "Ctrl+R", lambda c: c.folding.register_cloth(),
+                 _can_choose)],
+        [_tool("moves_tool", "Click picks and places", "1", Tool.MOVES),
+         _tool("cloth_tool", "Mask: click on the cloth", "2", Tool.ON_CLOTH),
+         _tool("table_tool", "Mask: click off the cloth", "3", Tool.OFF_CLOTH),
+         _tool("region_tool", "Mask: draw the region to look in", "4", Tool.REGION)],
+        [Command("empty_table", "Picture the empty table", "Ctrl+T", lambda c: c.folding.picture_empty_table(),
+                 _can_choose),
+         Command("clear_mask", "Clear the marks and the region", "Ctrl+Backspace",
+                 lambda c: c.folding.clear_mask_hints(), _can_choose)],
+    ],
+    "&View": [
+        [Command("zoom_cloth", "Zoom to the cloth", "Z", lambda c: c.zoom_to_cloth(), lambda s: s.observation),
+         Command("zoom_whole", "Show the whole picture", "0", lambda c: c.zoom_to_picture())],
+        [Command("reset_layout", "Reset the layout", "Ctrl+0", lambda c: c.docks.arrange())],
+    ],
+    "&Help": [
+        [Command("keys", "Keys", "F1", asking.show_keys)],
+    ],
+}
+# fmt: on

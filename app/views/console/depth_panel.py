@@ -1,0 +1,56 @@
+"""The live depth picture."""
+
+import cv2
+import numpy as np
+
+from app.controllers.state import State
+from app.models.arrays import DepthImage, Floats
+from app.models.camera import Viewpoint
+from app.models.frame import Frame
+from app.views.console.canvas import Canvas, SharedView
+from app.views.console.legends import RAMP, ColorScale
+from app.views.console.overlays import CENTRE, Caption
+from app.views.console.pictures import depth_range_m
+from app.views.reports.colors import height_colors
+
+_LEAST_TOP_M = 0.01
+
+
+class DepthPanel(Canvas):
+    """Once the table is known, depth is shown as height above it: a tilted table would swamp a thin cloth."""
+
+    def __init__(self, shared: SharedView) -> None:
+        super().__init__(shared)
+        self._frame: Frame | None = None
+        self._viewpoint: Viewpoint | None = None
+        self._rise_per_depth: Floats = np.empty(0)
+        self._top_m = _LEAST_TOP_M
+        self._colors = height_colors(RAMP, 0.0, 1.0)
+
+    def show_state(self, state: State) -> None:
+        if (observation := state.observation) is None or observation.viewpoint is self._viewpoint:
+            return
+        self._viewpoint = observation.viewpoint
+        lens = self._viewpoint.intrinsics
+        a, b, c = self._viewpoint.table_from_camera[2, :3] @ np.linalg.inv(lens.matrix)
+        self._rise_per_depth = np.add.outer(b * np.arange(lens.height) + c, a * np.arange(lens.width)).astype("f4")
+        self._top_m = max(_LEAST_TOP_M, np.ceil(200 * float(observation.height_m.max())) / 200)
+        if self._frame:
+            self.show_frame(self._frame)
+
+    def show_frame(self, frame: Frame) -> None:
+        self._frame = frame
+        if frame.depth_m is None:
+            self.set_picture(None)
+            self.set_overlays([Caption("This camera gives no depth.", CENTRE)])
+        elif self._viewpoint and self._viewpoint.intrinsics == frame.intrinsics:
+            height_m = frame.depth_m * self._rise_per_depth + float(self._viewpoint.table_from_camera[2, 3])
+            self._show(frame.depth_m, height_m, 0.0, self._top_m, "table", f"{1000 * self._top_m:.0f} mm up")
+        else:
+            near_m, far_m = depth_range_m(frame.depth_m)
+            self._show(frame.depth_m, -frame.depth_m, -far_m, -near_m, f"{far_m:.2f} m", f"{near_m:.2f} m")
+
+    def _show(self, depth_m: DepthImage, values: Floats, low: float, high: float, left: str, right: str) -> None:
+        """Pixels without a reading are black."""
+        self.set_picture(cv2.copyTo(height_colors(values, low, high), (depth_m > 0).view(np.uint8)))
+        self.set_overlays([ColorScale(self._colors, left, right)])

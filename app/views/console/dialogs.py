@@ -1,0 +1,79 @@
+"""Questions to the operator, as coroutines.
+
+No dialog is modal or native: either would keep the Stop button and Esc from the console.
+"""
+
+import asyncio
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QMessageBox, QWidget
+
+
+async def answered(dialog: QDialog) -> bool:
+    """Shows the dialog until it is closed, and says whether it was accepted. It is deleted afterwards."""
+    finished: asyncio.Future[int] = asyncio.get_running_loop().create_future()
+    dialog.finished.connect(lambda result: None if finished.done() else finished.set_result(result))
+    dialog.setWindowModality(Qt.WindowModality.NonModal)
+    dialog.show()
+    dialog.activateWindow()
+    try:
+        return await finished == QDialog.DialogCode.Accepted
+    finally:
+        dialog.hide()
+        dialog.deleteLater()
+
+
+async def ask_consent(parent: QWidget, title: str, question: str, consent: str) -> bool:
+    """Enter answers no: consent takes a click, or the button's own key."""
+    box = QMessageBox(QMessageBox.Icon.Warning, title, question, QMessageBox.StandardButton.Cancel, parent)
+    box.setOption(QMessageBox.Option.DontUseNativeDialog)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    agree = box.addButton(consent, QMessageBox.ButtonRole.AcceptRole)
+    agree.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    box.setDefaultButton(QMessageBox.StandardButton.Cancel)
+    await answered(box)
+    return box.clickedButton() is agree
+
+
+async def ask_file(parent: QWidget, title: str, kinds: str) -> Path | None:
+    dialog = _file_dialog(parent, title)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    dialog.setNameFilter(kinds)
+    return await _chosen(dialog)
+
+
+async def ask_folder(parent: QWidget, title: str) -> Path | None:
+    dialog = _file_dialog(parent, title)
+    dialog.setFileMode(QFileDialog.FileMode.Directory)
+    return await _chosen(dialog)
+
+
+async def ask_new_path(parent: QWidget, title: str, suggestion: str) -> Path | None:
+    dialog = _file_dialog(parent, title)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    # Qt's own question is modal; whatever saves refuses to overwrite instead.
+    dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
+    dialog.setDefaultSuffix(Path(suggestion).suffix)
+    dialog.selectFile(suggestion)
+    return await _chosen(dialog)
+
+
+async def ask_depth_scale_m(parent: QWidget) -> float | None:
+    dialog = QInputDialog(parent)
+    dialog.setWindowTitle("Depth unit")
+    dialog.setLabelText("These pictures do not say their depth unit.\nMillimetres per step of depth:")
+    dialog.setDoubleDecimals(4)
+    dialog.setDoubleRange(0.0001, 1000.0)
+    dialog.setDoubleValue(1.0)
+    return dialog.doubleValue() / 1000 if await answered(dialog) else None
+
+
+def _file_dialog(parent: QWidget, title: str) -> QFileDialog:
+    dialog = QFileDialog(parent, title)
+    dialog.setOption(QFileDialog.Option.DontUseNativeDialog)
+    return dialog
+
+
+async def _chosen(dialog: QFileDialog) -> Path | None:
+    return Path(dialog.selectedFiles()[0]) if await answered(dialog) else None

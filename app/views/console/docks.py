@@ -1,0 +1,85 @@
+"""The panels around the camera's picture, and where they were left."""
+
+from typing import TypeAlias
+
+from platformdirs import user_config_path
+from PySide6.QtCore import QSettings, QSize, Qt
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QWidget
+
+from app.controllers.state import State
+from app.views.console.canvas import SharedView
+from app.views.console.depth_panel import DepthPanel
+from app.views.console.evidence_panels import EvidencePanel, FlowPanel, HeatPanel, SubgoalPanel
+from app.views.console.plot import ProgressPlot
+from app.views.console.strip import SubgoalStrip
+from app.views.console.timeline import Timeline
+
+Panel: TypeAlias = DepthPanel | EvidencePanel | SubgoalStrip | Timeline | ProgressPlot
+_LARGEST_FIRST_SIZE = QSize(1920, 1080)
+_ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
+
+
+class Docks:
+    def __init__(self, window: QMainWindow, shared: SharedView, menu: QMenu) -> None:
+        self._window = window
+        self._settings = QSettings(str(user_config_path("foldstation") / "console.ini"), QSettings.Format.IniFormat)
+        self.depth, self.subgoal, self.flow = DepthPanel(shared), SubgoalPanel(shared), FlowPanel(shared)
+        self.pick, self.place = HeatPanel(shared, "pick"), HeatPanel(shared, "place")
+        self.strip, self.timeline, self.plot = SubgoalStrip(), Timeline(), ProgressPlot()
+        self._panels: dict[str, Panel] = {
+            "Depth": self.depth,
+            "Sub-goal": self.subgoal,
+            "Flow": self.flow,
+            "Pick": self.pick,
+            "Place": self.place,
+            "Goal": self.strip,
+            "Steps": self.timeline,
+            "Progress": self.plot,
+        }
+        self._docks = [self._dock(title, panel) for title, panel in self._panels.items()]
+        menu.addSeparator()
+        for number, dock in enumerate(self._docks, 1):
+            dock.toggleViewAction().setShortcut(QKeySequence(f"Ctrl+{number}"))
+            menu.addAction(dock.toggleViewAction())
+        window.setDockNestingEnabled(True)
+
+    def show_state(self, state: State) -> None:
+        for panel in self._panels.values():
+            panel.show_state(state)
+
+    def arrange(self) -> None:
+        """The first layout, in proportion to the window."""
+        window = self._window
+        depth, subgoal, flow, pick, place, strip, timeline, plot = self._docks
+        for dock in self._docks:
+            dock.setFloating(False)
+            window.removeDockWidget(dock)
+        window.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, depth)
+        window.addDockWidget(Qt.DockWidgetArea.BottomDockWidgetArea, strip)
+        window.splitDockWidget(depth, flow, _DOWN)
+        for first, second in ((depth, subgoal), (flow, pick), (pick, place), (strip, timeline), (timeline, plot)):
+            window.splitDockWidget(first, second, _ACROSS)
+        for dock in self._docks:
+            dock.show()
+        widths = (0.235, 0.235, 0.157, 0.157, 0.157, 0.25, 0.275, 0.475)
+        heights = (0.34, 0.34, 0.3, 0.3, 0.3, 0.17, 0.17, 0.17)
+        window.resizeDocks(self._docks, [round(share * window.width()) for share in widths], _ACROSS)
+        window.resizeDocks(self._docks, [round(share * window.height()) for share in heights], _DOWN)
+
+    def restore(self) -> None:
+        if not self._window.restoreGeometry(self._settings.value("geometry") or b""):
+            self._window.resize(self._window.screen().availableSize().boundedTo(_LARGEST_FIRST_SIZE))
+        self.arrange()
+        self._window.restoreState(self._settings.value("docks") or b"")
+
+    def save(self) -> None:
+        self._settings.setValue("geometry", self._window.saveGeometry())
+        self._settings.setValue("docks", self._window.saveState())
+        self._settings.sync()
+
+    def _dock(self, title: str, panel: QWidget) -> QDockWidget:
+        dock = QDockWidget(title, self._window)
+        dock.setObjectName(title)
+        dock.setWidget(panel)
+        return dock

@@ -1,0 +1,59 @@
+"""Opens the console."""
+
+import asyncio
+import os
+import signal
+import sys
+import traceback
+from pathlib import Path
+
+import qasync
+from PySide6.QtWidgets import QApplication
+
+from app.controllers.options import Options
+from app.models.errors import BadInput
+from app.views.console.window import Console
+
+FIRST_GOAL = "half"
+_SWITCH_INTERVAL_S = 0.0005
+
+
+def launch(cell: str | None, goal: str | None, out: Path | None, policy: str, seed: int, fixed_goal: bool) -> int:
+    if goal is None and policy != "human":
+        goal = FIRST_GOAL
+    options = Options(cell=cell, goal=goal, out=out, policy=policy, seed=seed, fixed_goal=fixed_goal)
+    with qasync.QEventLoop(application()) as loop:
+        asyncio.set_event_loop(loop)
+        console = Console(options)
+        _outlive_errors(console, loop)
+        for ending in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(ending, lambda *_: loop.call_soon(console.close))
+        loop.run_until_complete(console.operate())
+    return 0
+
+
+def application() -> QApplication:
+    """The one application, set up for the console."""
+    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
+        raise BadInput("There is no display for the console. Use a desktop or `ssh -X`, or `foldstation run GOAL`.")
+    # Each of Qt's calls into Python waits this long for a busy worker thread; the default of 5 ms drops frames.
+    sys.setswitchinterval(_SWITCH_INTERVAL_S)
+    app = QApplication.instance() or QApplication(["foldstation"])
+    assert isinstance(app, QApplication)
+    app.setStyle("Fusion")
+    app.setDesktopFileName("foldstation")
+    app.setQuitOnLastWindowClosed(False)  # The session is closed after the window.
+    return app
+
+
+def _outlive_errors(console: Console, loop: asyncio.AbstractEventLoop) -> None:
+    """A fault in the console itself stops any motion and is shown; the session goes on."""
+
+    def show(error: BaseException) -> None:
+        if console.state.moving:
+            console.folding.stop()
+        traceback.print_exception(error)
+        console.banners.error.say(f"Something went wrong in the console: {error!r}. The terminal has the details.")
+
+    sys.excepthook = lambda kind, error, trace: show(error)
+    loop.set_exception_handler(lambda _, context: show(context.get("exception") or RuntimeError(context["message"])))

@@ -1,0 +1,73 @@
+"""IoU, coverage and mean flow, step by step."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+
+from app.controllers.state import State
+from app.models.proposal import Verdict
+from app.views.console.theme import Theme
+
+
+class ProgressPlot(pg.GraphicsLayoutWidget):
+    """Fractions on the left, and millimetres in a plot of their own on the right."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setMinimumSize(240, 96)
+        self.setAcceptDrops(False)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setAntialiasing(True)
+        self.ci.setContentsMargins(2, 0, 8, 0)
+        self.ci.setSpacing(2)
+        self._titles = [self.addLabel(col=column) for column in range(2)]
+        self._fractions, self._lengths = self._plots = [self._add_plot(column) for column in range(2)]
+        self._fractions.setYRange(0.0, 1.0, padding=0.1)
+        self._fractions.getAxis("left").setTicks([[(0.0, "0"), (0.5, "0.5"), (1.0, "1")]])
+        self.iou = self._fractions.plot(symbol="o", symbolSize=7, symbolPen=None)
+        self.coverage = self._fractions.plot(symbol="s", symbolSize=6, symbolPen=None)
+        self.mean_flow_mm = self._lengths.plot(symbol="t1", symbolSize=8, symbolPen=None)
+        self._verdicts: list[Verdict | None] = []
+
+    def set_theme(self, theme: Theme) -> None:
+        self.setBackground(theme.surface)
+        for curve, color in ((self.iou, theme.accent), (self.coverage, theme.good), (self.mean_flow_mm, theme.warning)):
+            curve.setPen(color, width=2)
+            curve.setSymbolBrush(color)
+        for axis in (plot.getAxis(side) for plot in self._plots for side in ("left", "bottom")):
+            axis.setPen(theme.border)
+            axis.setTextPen(theme.muted)
+        coverage = f"<span style='color:{theme.good}'>■ Coverage</span>"
+        self._titles[0].setText(f"● IoU &nbsp; {coverage}", color=theme.accent)
+        self._titles[1].setText("▲ Mean flow, mm", color=theme.warning)
+
+    def show_state(self, state: State) -> None:
+        """Step 0 is the cloth before the first action."""
+        first = state.steps[0].before if state.steps else state.proposal.verdict if state.proposal else None
+        verdicts = [first, *(step.after for step in state.steps)]
+        if verdicts != self._verdicts:
+            self._verdicts = verdicts
+            self._draw(verdicts)
+
+    def _draw(self, verdicts: Sequence[Verdict | None]) -> None:
+        figures = np.array([(v.iou, v.coverage, v.mean_flow_m) if v else (None,) * 3 for v in verdicts], float)
+        figures[:, 2] *= 1000
+        for curve, values in zip((self.iou, self.coverage, self.mean_flow_mm), figures.T, strict=True):
+            known = np.flatnonzero(np.isfinite(values))
+            curve.setData(known, values[known])
+        top_mm = 10 * np.ceil(np.nanmax(figures[:, 2], initial=10.0) / 10)
+        self._lengths.setYRange(0.0, top_mm, padding=0.1)
+        self._lengths.getAxis("left").setTicks([[(mm, f"{mm:g}") for mm in (0.0, top_mm / 2, top_mm)]])
+        last = max(len(verdicts) - 1, 4)
+        for plot in self._plots:
+            plot.setXRange(0, last, padding=0.06)
+            plot.getAxis("bottom").setTicks([[(each, str(each)) for each in range(0, last + 1, 1 + last // 6)]])
+
+    def _add_plot(self, column: int) -> pg.PlotItem:
+        plot = self.addPlot(row=1, col=column, enableMenu=False)
+        plot.setMouseEnabled(False, False)
+        plot.hideButtons()
+        plot.getAxis("left").setWidth(32)
+        return plot

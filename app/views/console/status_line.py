@@ -1,0 +1,68 @@
+"""What to do next, the verdict, what lies under the cursor, and how the devices are."""
+
+from PySide6.QtWidgets import QHBoxLayout, QStatusBar, QVBoxLayout, QWidget
+
+from app.controllers.state import State
+from app.models.arrays import Pixels
+from app.models.frame import Frame
+from app.models.observation import Observation
+from app.models.proposal import Call
+from app.views.console.labels import ElidedLabel, plain_label, plain_tip
+from app.views.console.theme import set_tone
+
+_TONES = {Call.REACHED: "good", Call.REFINE: "warning", Call.MISSED_GRASP: "danger", Call.STUCK: "danger"}
+
+
+class StatusLine(QStatusBar):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setSizeGripEnabled(False)
+        self.advice = ElidedLabel("next")
+        self.call = plain_label(name="call")
+        self.reason = ElidedLabel()
+        self.position = plain_label(name="muted")
+        self.devices = plain_label(name="muted")
+        self.rate = plain_label(name="muted")
+        content = QWidget()
+        rows = QVBoxLayout(content)
+        rows.setContentsMargins(6, 2, 6, 2)
+        rows.setSpacing(3)
+        for widgets in ((self.advice, self.position), (self.call, self.reason, self.devices, self.rate)):
+            row = QHBoxLayout()
+            row.setSpacing(10)
+            for widget in widgets:
+                row.addWidget(widget, stretch=isinstance(widget, ElidedLabel))
+            rows.addLayout(row)
+        self.addPermanentWidget(content, 1)
+
+    def show_state(self, state: State) -> None:
+        self.advice.setText(state.advice)
+        verdict = state.proposal.verdict if state.proposal else None
+        self.call.setText(verdict.call.capitalize() if verdict else "No verdict")
+        set_tone(self.call, _TONES.get(verdict.call, "") if verdict else "")
+        self.reason.setText(verdict.reason if verdict else "")
+
+    def show_devices(self, faults: dict[str, str | None], frames_per_s: float | None) -> None:
+        failed = [name for name, fault in faults.items() if fault]
+        self.devices.setText(f"Fault: {', '.join(failed)}" if failed else f"{len(faults)} devices ready")
+        self.devices.setVisible(bool(faults))
+        self.devices.setToolTip("".join(plain_tip(f"{name}: {fault or 'ready'}") for name, fault in faults.items()))
+        set_tone(self.devices, "danger" if failed else "")
+        self.rate.setText("" if frames_per_s is None else f"{frames_per_s:.0f} fps")
+
+    def show_position(self, pixel: Pixels | None, frame: Frame | None, observation: Observation | None) -> None:
+        self.position.setText("" if pixel is None or frame is None else _describe(pixel, frame, observation))
+
+
+def _describe(pixel: Pixels, frame: Frame, observation: Observation | None) -> str:
+    column, row = round(pixel[0]), round(pixel[1])
+    if not (0 <= column < frame.intrinsics.width and 0 <= row < frame.intrinsics.height):
+        return ""
+    parts = [f"pixel {column}, {row}"]
+    if frame.depth_m is not None:
+        depth_m = frame.depth_m[row, column]
+        parts.append(f"depth {1000 * depth_m:.0f} mm" if depth_m > 0 else "no depth")
+    if observation:
+        x_mm, y_mm, z_mm = 1000 * observation.surface_at_pixel(pixel)
+        parts.append(f"table x {x_mm:z.0f}, y {y_mm:z.0f}, z {z_mm:z.0f} mm")
+    return "  ·  ".join(parts)

@@ -1,0 +1,161 @@
+"""The console's window: it draws the folding loop's state and sends it commands."""
+
+import asyncio
+import inspect
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
+from PySide6.QtWidgets import QMainWindow
+
+from app.controllers.folding import Folding
+from app.controllers.options import Options
+from app.controllers.state import State
+from app.models.camera import Intrinsics
+from app.models.errors import FoldstationError
+from app.models.frame import Frame
+from app.models.geometry import lifted
+from app.models.layout import Mode
+from app.views.console.actions import Actions
+from app.views.console.banners import Banners
+from app.views.console.camera_panel import CameraPanel
+from app.views.console.canvas import SharedView
+from app.views.console.choices import list_choices
+from app.views.console.commands import Command
+from app.views.console.docks import Docks
+from app.views.console.feed import LiveFeed
+from app.views.console.keys import KeyGuard
+from app.views.console.status_line import StatusLine
+from app.views.console.theme import Theme, apply_palette, desktop_theme, icon, style_sheet
+from app.views.console.tools import Tool
+from app.views.console.top_bar import TopBar
+
+
+class Console(QMainWindow):
+    def __init__(self, options: Options) -> None:
+        super().__init__()
+        self.folding: Folding = Folding(options, listener=self._show_state)
+        self.state: State = self.folding.state
+        """The snapshot on show: what the operator confirms is what the operator saw."""
+        self._closed = asyncio.Event()
+        self._questions: dict[str, asyncio.Future[None]] = {}
+        self._lens: Intrinsics | None = None
+
+        self.shared_view = SharedView(self)
+        self.commands = Actions(self)
+        self.camera = CameraPanel(self.shared_view, self.folding)
+        self.banners = Banners(self.camera, self.commands)
+        self.docks: Docks = Docks(self, self.shared_view, self.commands.menus["&View"])
+        self.top_bar: TopBar = TopBar(self.folding, self.commands)
+        self.status = StatusLine()
+        self.feed = LiveFeed(self.folding.frame, self)
+        self.setCentralWidget(self.camera)
+        self.addToolBar(self.top_bar)
+        self.top_bar.toggleViewAction().setVisible(False)
+        self.setStatusBar(self.status)
+        self.setWindowIcon(icon("foldstation"))
+        self.setAcceptDrops(True)
+
+        self.feed.arrived.connect(self._show_frame)
+        self.feed.counted.connect(self._show_devices)
+        self.shared_view.pointed.connect(self._show_position)
+        self.camera.region_drawn.connect(self.commands["moves_tool"].trigger)
+        self.docks.strip.chosen.connect(self.folding.select_subgoal)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_desktop)
+        self._follow_desktop()
+        self.docks.restore()
+        self._show_state(self.state)
+
+    async def operate(self) -> None:
+        """Shows the console until it is closed, then ends the session and lets go of the devices."""
+        application, guard = QGuiApplication.instance(), KeyGuard(self.folding.stop, self)
+        assert application is not None
+        application.installEventFilter(guard)
+        self.show()
+        self.folding.open()
+        self.feed.start()
+        self._questions["choices"] = asyncio.ensure_future(self._offer_choices())
+        try:
+            await self._closed.wait()
+        finally:
+            self.feed.stop()
+            for question in self._questions.values():
+                question.cancel()
+            await self.folding.close()
+            application.removeEventFilter(guard)
+
+    def run_command(self, command: Command) -> None:
+        """A command whose dialog is still open does not open another."""
+        if inspect.iscoroutinefunction(command.run):
+            if command.name not in self._questions or self._questions[command.name].done():
+                self._questions[command.name] = asyncio.ensure_future(self._ask(command))
+        else:
+            command.run(self)
+
+    def use_tool(self, tool: Tool) -> None:
+        self.camera.tool = tool
+        self._show_state(self.state)
+
+    def zoom_to_picture(self) -> None:
+        if self._lens:
+            self.shared_view.zoom_to(np.array([(0, 0), (self._lens.width, self._lens.height)]) - 0.5)
+
+    def zoom_to_cloth(self) -> None:
+        """Takes in the sub-goal too, since that is where the cloth is going."""
+        if observation := self.state.observation:
+            outlines_m = [each.outline_m for each in (observation, self.state.subgoal) if each]
+            self.shared_view.zoom_to(observation.viewpoint.to_pixels(lifted(np.vstack(outlines_m))), margin=0.2)
+
+    def set_theme(self, theme: Theme) -> None:
+        apply_palette(theme)
+        self.setStyleSheet(style_sheet(theme))
+        self.docks.plot.set_theme(theme)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self.state.moving:
+            self.folding.stop()
+        self.docks.save()
+        self._closed.set()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        urls = event.mimeData().urls()
+        if len(urls) == 1 and urls[0].isLocalFile() and self.commands["open_goal"].isEnabled():
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.folding.choose_goal(Path(event.mimeData().urls()[0].toLocalFile()))
+
+    async def _ask(self, command: Command) -> None:
+        try:
+            await command.run(self)  # type: ignore[misc]
+        except FoldstationError as error:
+            self.banners.error.say(str(error))
+
+    async def _offer_choices(self) -> None:
+        choices = await asyncio.to_thread(list_choices)
+        for chooser, names in zip((self.top_bar.cell, self.top_bar.policy, self.top_bar.goal), choices, strict=True):
+            chooser.offer(names)
+
+    def _follow_desktop(self) -> None:
+        self.set_theme(desktop_theme())
+
+    def _show_state(self, state: State) -> None:
+        self.state = state
+        self.setWindowTitle(" – ".join(filter(None, ["Foldstation", state.mode])))
+        self.commands.refresh()
+        for view in (self.top_bar, self.camera, self.banners, self.docks, self.status):
+            view.show_state(state)
+
+    def _show_frame(self, frame: Frame) -> None:
+        if frame.intrinsics != self._lens:
+            self._lens = frame.intrinsics
+            self.zoom_to_picture()
+        self.camera.show_frame(frame)
+        if self.docks.depth.isVisible():
+            self.docks.depth.show_frame(frame)
+
+    def _show_devices(self, frames_per_s: float) -> None:
+        self.status.show_devices(self.folding.devices(), frames_per_s if self.state.mode is not Mode.REPLAY else None)
+
+    def _show_position(self) -> None:
+        self.status.show_position(self.shared_view.cursor_px, self.feed.frame, self.state.observation)
