@@ -8,10 +8,11 @@ from functools import partial
 from importlib.metadata import EntryPoint, entry_points
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, SerializeAsAny
+from pydantic import BeforeValidator, SerializeAsAny, ValidationInfo
 
 from app.hardware.settings import ArmSettings, CameraSettings, DeviceSettings, GripperSettings
 from app.models.errors import BadInput
+from app.models.yaml_file import choices
 
 _BUILT_IN = {
     "camera": {"realsense": "app.hardware.cameras.realsense:RealSenseSettings"},
@@ -35,17 +36,17 @@ def settings_class(kind: str, driver: object) -> type[DeviceSettings]:
     known = drivers(kind)
     if not isinstance(driver, str) or driver not in known:
         problem = "is missing" if driver is None else f"{driver!r} is not known"
-        raise BadInput(f"the {kind}'s driver {problem}; choose from {', '.join(sorted(known))}")
+        raise BadInput(f"the {kind}'s driver {problem}. {choices(driver, sorted(known))}")
     try:
         return known[driver].load()
     except (ImportError, AttributeError) as error:
         raise BadInput(f"the {kind} driver {driver!r} does not load: {error}") from error
 
 
-def _resolved(kind: str, section: Any) -> Any:
+def _resolved(kind: str, section: Any, info: ValidationInfo) -> Any:
     if not isinstance(section, dict):
         return section
-    return settings_class(kind, section.get("driver")).model_validate(section)
+    return settings_class(kind, section.get("driver")).model_validate(section, context=info.context)
 
 
 # Fields for a cell's schema.

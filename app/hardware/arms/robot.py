@@ -1,0 +1,150 @@
+"""What the vendors' arms share: their keys in a cell file, and a driver whose SDK runs in a child process."""
+
+import asyncio
+from abc import abstractmethod
+from ipaddress import IPv4Address
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+
+import numpy as np
+from pydantic import AfterValidator, Field
+
+from app.hardware.devices import Arm, ArmState
+from app.hardware.sdk_process import Extra, SdkProcess
+from app.hardware.settings import ArmSettings, Finding
+from app.models.arrays import Floats, Pose
+from app.models.errors import BadInput, DeviceFault, UnsafeMotion
+from app.models.yaml_file import Schema
+
+if TYPE_CHECKING:
+    from app.hardware.kinematics.chain import Kinematics
+
+_LONGEST_TOOL_M = 0.6
+_MODEL_TOLERANCE_M = 0.01
+
+
+def _tool_sized(length_m: float) -> float:
+    if abs(length_m) > _LONGEST_TOOL_M:
+        raise ValueError(f"{length_m:g} is more than {_LONGEST_TOOL_M} m. Give metres, not millimetres")
+    return length_m
+
+
+ToolLength = Annotated[float, AfterValidator(_tool_sized)]
+ToolPoint = tuple[ToolLength, ToolLength, ToolLength]
+"""In the flange's frame, whose z points out of the flange."""
+
+
+class Attachment(Schema):
+    """A capsule around something else that the flange carries, such as a camera."""
+
+    name: str
+    from_m: ToolPoint
+    to_m: ToolPoint
+    radius_m: ToolLength = Field(gt=0)
+
+
+class RobotSettings(ArmSettings):
+    extra: ClassVar[Extra]
+
+    address: IPv4Address | None
+    """Empty in the examples, so that none of them can reach a robot."""
+    model: str
+    tip_m: ToolPoint
+    tip_turn_deg: float = Field(0.0, ge=-180, le=180)
+    """About the flange's z, so that the fingers close along the tip's y."""
+    hand_width_m: ToolLength = Field(0.15, gt=0)
+    payload_kg: float = Field(ge=0, le=12.5)
+    payload_centre_m: ToolPoint = (0.0, 0.0, 0.06)
+    attachments: tuple[Attachment, ...] = ()
+
+    @property
+    def lock_name(self) -> str | None:
+        return str(self.address) if self.address else None
+
+    @property
+    def host(self) -> str:
+        if self.address is None:
+            raise BadInput(f"The {self.driver} arm has no address. Put the robot's IP address in the cell file.")
+        return str(self.address)
+
+    @property
+    def flange_from_tip(self) -> Pose:
+        cos, sin = np.cos(np.radians(self.tip_turn_deg)), np.sin(np.radians(self.tip_turn_deg))
+        x, y, z = self.tip_m
+        return np.array([[cos, -sin, 0, x], [sin, cos, 0, y], [0, 0, 1, z], [0, 0, 0, 1]])
+
+    def kinematics(self) -> "Kinematics":
+        self.extra.require()
+        from app.hardware.kinematics.chain import Kinematics
+        from app.hardware.kinematics.robots import ROBOTS, Part, hand_parts
+
+        robot = ROBOTS[self.model]
+        flange = len(robot.joints)
+        carried = [Part(each.name, flange, each.from_m, each.to_m, each.radius_m) for each in self.attachments]
+        hand = hand_parts(flange, self.flange_from_tip, self.hand_width_m)
+        return Kinematics(robot, self.flange_from_tip, (*hand, *carried))
+
+    @abstractmethod
+    def process(self) -> SdkProcess: ...
+
+    async def check(self) -> list[Finding]:
+        if self.address is None:
+            return [self.extra.finding(), Finding("The arm has no address.", "Put its IP address in the cell file.")]
+        return await self.process().check(self.extra)
+
+
+class RobotArm(Arm):
+    """Its link reports a pose and joints, and takes the commands `move_tip`, `move_joints` and `set_guiding`."""
+
+    def __init__(self, settings: RobotSettings) -> None:
+        settings.extra.require()
+        self.settings = settings
+        self.process = settings.process()
+
+    @abstractmethod
+    def _pose_from(self, reported: Any) -> Pose: ...
+
+    @abstractmethod
+    def _start_line(self, base_from_tip: Pose, duration_s: float) -> None: ...
+
+    async def connect(self) -> None:
+        kinematics = await asyncio.to_thread(self.settings.kinematics)
+        await self.process.connect()
+        state = self.state()
+        error_m = np.linalg.norm((kinematics.base_from_tip(np.asarray(state.joints_rad)) - state.base_from_tip)[:3, 3])
+        if error_m > _MODEL_TOLERANCE_M and not state.fault:
+            await self.disconnect()
+            raise DeviceFault(
+                f"The arm at {self.settings.address} reports its tip {error_m * 1000:.0f} mm from where a "
+                f"{self.settings.model} would have it. Correct 'model' in the cell file."
+            )
+
+    async def disconnect(self) -> None:
+        await self.process.disconnect()
+
+    def state(self) -> ArmState:
+        reading = self.process.reading()
+        pose, joints_rad = reading.values
+        return ArmState(reading.time_s, self._pose_from(pose), np.array(joints_rad), reading.moving, reading.fault)
+
+    def move_tip(self, base_from_tip: Pose, duration_s: float) -> None:
+        _require_sendable(base_from_tip, (4, 4), duration_s)
+        self._start_line(base_from_tip, float(duration_s))
+
+    def move_joints(self, joints_rad: Floats, duration_s: float) -> None:
+        _require_sendable(joints_rad, np.shape(self.process.reading().values[1]), duration_s)
+        self.process.command("move_joints", np.asarray(joints_rad, float).tolist(), float(duration_s))
+
+    def set_guiding(self, guiding: bool) -> None:
+        self.process.command("set_guiding", guiding)
+
+    def stop(self) -> None:
+        self.process.stop()
+
+    def clear_fault(self) -> None:
+        self.process.recover()
+
+
+def _require_sendable(target: Floats, shape: tuple[int, ...], duration_s: float) -> None:
+    """The SDKs pass NaN on to the controller."""
+    if np.shape(target) != shape or not np.isfinite(target).all() or not 0 < duration_s < np.inf:
+        raise UnsafeMotion(f"A move needs a finite target of shape {shape} and a duration above zero.")
