@@ -38,6 +38,11 @@ class Observation:
     def area_m2(self) -> float:
         return np.count_nonzero(self.mask) * self.grid.cell_m**2
 
+    @property
+    def size_m(self) -> float:
+        """The side of a square of the same area."""
+        return float(np.sqrt(self.area_m2))
+
     @cached_property
     def outline_m(self) -> Points2:
         """The edge of the largest piece of the mask, through the centres of its outermost cells."""

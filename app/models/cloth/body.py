@@ -32,6 +32,11 @@ class Cloth(ABC):
         """Says of each grasp in turn whether the fingers slip off."""
 
     @property
+    def surface_m(self) -> Points3:
+        """(vertices, 3): the upper side of the fabric, as a camera sees it."""
+        return self.positions_m + np.array([0.0, 0.0, self.fabric.thickness_m / 2])
+
+    @property
     @abstractmethod
     def resting(self) -> bool: ...
 
@@ -86,7 +91,7 @@ class Cloth(ABC):
 
     def top_m(self, point_m: Points3) -> float:
         """The height of the cloth near a table position; 0 where there is none."""
-        return float(np.max(self.positions_m[self._near(point_m), 2] + self.fabric.thickness_m / 2, initial=0.0))
+        return float(np.max(self.surface_m[self._near(point_m), 2], initial=0.0))
 
     def _near(self, point_m: Points3) -> Indices:
         # Reaching past one spacing catches vertices on every side of the tip, which pins the point between them.

@@ -26,6 +26,11 @@ class Mesh:
     def area_m2(self) -> float:
         return float(_signed_areas(self.rest_m, self.triangles).sum())
 
+    @property
+    def size_m(self) -> float:
+        """The side of a square of the same area."""
+        return float(np.sqrt(self.area_m2))
+
     @cached_property
     def spacing_m(self) -> float:
         """The side of a square made of two average triangles."""

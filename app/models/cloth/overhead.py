@@ -1,6 +1,5 @@
 """A simulated cloth as seen from straight above, without a camera."""
 
-import cv2
 import numpy as np
 
 from app.models.arrays import Floats, Indices, Points3
@@ -15,13 +14,6 @@ def draw_overhead(positions_m: Points3, triangles: Indices, grid: Grid, values: 
     picture = np.zeros((grid.cells, grid.cells, channels.shape[1]), np.float32)
     rasterise(grid.to_cells(positions_m[:, :2]), channels.astype(float), triangles.astype(np.int64), picture)
     return picture
-
-
-def draw_relief(positions_m: Points3, triangles: Indices, grid: Grid) -> Floats:
-    """(cells, cells, 2): the mean height in each cell, and the share of the cell that is cloth."""
-    height_m = draw_overhead(positions_m, triangles, grid.divided(2 * grid.cells))[..., 0]
-    fine = cv2.merge([height_m, (height_m > 0).astype(np.float32)])
-    return cv2.resize(fine, (grid.cells, grid.cells), interpolation=cv2.INTER_AREA)
 
 
 def true_flow(positions_m: Points3, goal_m: Points3, triangles: Indices, grid: Grid) -> tuple[Floats, Floats]:

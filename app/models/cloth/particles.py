@@ -10,6 +10,7 @@ from app.models.arrays import Affine, Floats, Indices, Points3
 from app.models.cloth.body import Cloth
 from app.models.cloth.dynamics import Material, Tethers, simulate
 from app.models.cloth.fabric import Fabric
+from app.models.cloth.folds import Carry
 from app.models.cloth.mesh import Mesh
 from app.models.geometry import lifted, transform
 
@@ -47,6 +48,13 @@ class ParticleCloth(Cloth):
         """An independent cloth at rest in the same shape."""
         other = copy.copy(self)
         other.lay(self.positions_m)
+        return other
+
+    def after(self, carry: Carry) -> "ParticleCloth":
+        """A copy on which the action has been made."""
+        other = self.copy()
+        if len(carry.picks_m):
+            other.fold(*carry)
         return other
 
     @property

@@ -66,8 +66,7 @@ class Scene:
         positions_m = cloth.positions_m.astype(np.float32)
         lit = 0.55 + 0.5 * np.abs(vertex_normals(positions_m, cloth.mesh.triangles.astype(np.uint32)) @ _LIGHT)
         lit[cloth.mesh.border] *= 0.88  # a hem
-        top_m = positions_m + np.array([0, 0, cloth.fabric.thickness_m / 2])
-        return top_m, cloth.mesh.triangles, lit[:, None] * self._cloth_color
+        return cloth.surface_m, cloth.mesh.triangles, lit[:, None] * self._cloth_color
 
     def _draw(self, surface: Surface, color: ColorImage, depth_m: DepthImage) -> None:
         points_m, triangles, colors = surface

@@ -2,10 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from app.models.action import Move
 from app.models.observation import Observation
 from app.models.proposal import Proposal
+
+if TYPE_CHECKING:
+    from app.models.policies.situation import Situation
 
 
 class Policy(ABC):
@@ -17,6 +21,10 @@ class Policy(ABC):
     @abstractmethod
     def propose(self, observation: Observation, goal: Observation | None) -> Proposal:
         """The next action towards the goal as it lies on the table; None means flatten."""
+
+    def respond(self, situation: "Situation") -> Proposal:
+        """What the tracker calls. A policy overrides it to use the tracker's flow or twin."""
+        return self.propose(situation.observation, situation.goal)
 
     def executed(self, moves: Sequence[Move]) -> None:  # noqa: B027 - optional
         """What was really done, after any edit."""

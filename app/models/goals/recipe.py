@@ -1,0 +1,84 @@
+"""Folds written down as moves between points of the cloth."""
+
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import yaml
+from pydantic import BeforeValidator, Field
+
+from app.models.arrays import Points2, Points3
+from app.models.cloth.body import Cloth
+from app.models.cloth.folds import Carry
+from app.models.cloth.mesh import Mesh
+from app.models.storage import write_whole
+from app.models.yaml_file import Schema, choices, read_yaml
+
+MAX_SUBGOALS = 50
+_KEYPOINTS = {"corner0": (0, 0), "corner1": (1, 0), "corner2": (1, 1), "corner3": (0, 1)}
+_BUILT_IN = Path(str(files("app.resources") / "recipes"))
+
+
+def _named_point(point: Any) -> Any:
+    if not isinstance(point, str):
+        return point
+    if point not in _KEYPOINTS:
+        raise ValueError(f"{point!r} is neither [u, v] nor a keypoint. {choices(point, _KEYPOINTS)}")
+    return _KEYPOINTS[point]
+
+
+def _listed_moves(step: Any) -> Any:
+    return [step] if isinstance(step, dict) else step
+
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Point = Annotated[tuple[Share, Share], BeforeValidator(_named_point)]
+"""u runs left to right across the flat cloth and v top to bottom. A point moves with the fabric."""
+
+
+class RecipeMove(Schema):
+    pick: Point
+    place: Point
+
+
+Step = Annotated[list[RecipeMove], BeforeValidator(_listed_moves), Field(min_length=1, max_length=2)]
+
+
+class Recipe(Schema):
+    cloth: Literal["towel"] = "towel"
+    steps: Annotated[list[Step], Field(min_length=1, max_length=MAX_SUBGOALS)]
+
+    def save(self, path: Path) -> None:
+        write_whole(path, yaml.safe_dump(self.model_dump(mode="json"), default_flow_style=None).encode())
+
+
+def builtin_goal_names() -> list[str]:
+    return sorted(path.stem for path in _BUILT_IN.glob("*.yaml"))
+
+
+def read_recipe(name_or_path: str | Path) -> Recipe:
+    built_in = name_or_path in builtin_goal_names()
+    return read_yaml(_BUILT_IN / f"{name_or_path}.yaml" if built_in else name_or_path, Recipe)
+
+
+def rest_points_m(shares: Points2, mesh: Mesh) -> Points2:
+    """Where points [u, v] lie in a mesh's own coordinates."""
+    low, high = mesh.rest_m.min(axis=0), mesh.rest_m.max(axis=0)
+    return np.array([low[0], high[1]]) + shares * (high - low) * (1, -1)
+
+
+def step_on(step: Step, cloth: Cloth) -> Carry:
+    """A step's picks and places on the table, as the cloth now lies."""
+    shares = np.array([[move.pick for move in step], [move.place for move in step]])
+    ends_m = cloth.mesh.carry(rest_points_m(shares.reshape(-1, 2), cloth.mesh), cloth.positions_m)
+    return Carry(*ends_m[:, :2].reshape(shares.shape))
+
+
+def perform(recipe: Recipe, cloth: Cloth) -> list[Points3]:
+    """Fold the cloth, and give its vertices after each step."""
+    states = []
+    for step in recipe.steps:
+        cloth.fold(*step_on(step, cloth))
+        states.append(cloth.positions_m.copy())
+    return states

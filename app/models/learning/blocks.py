@@ -1,0 +1,85 @@
+"""The parts from which every network is built."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+def convolution(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, size, stride, size // 2, bias=False), nn.BatchNorm2d(outputs), nn.ReLU(inplace=True)
+    )
+
+
+class Residual(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.change = convolution(channels, channels)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return features + self.change(features)
+
+
+class Attention(nn.Module):
+    """Lets every cell of a coarse map look at every other: a crease here decides where a corner lands there."""
+
+    def __init__(self, channels: int, cells: int, layers: int) -> None:
+        super().__init__()
+        self.positions = nn.Parameter(torch.zeros(cells * cells * channels))
+        self.from_centres = nn.Linear(2, channels)
+        self.layers = nn.Sequential(
+            *(
+                nn.TransformerEncoderLayer(channels, 4, 2 * channels, 0.0, batch_first=True, norm_first=True)
+                for _ in range(layers)
+            )
+        )
+
+    def forward(self, features: Tensor) -> Tensor:
+        tokens = features.flatten(2).mT
+        tokens = tokens + self.positions.view(tokens.shape[1:]) + self.from_centres(cell_centres(features))
+        return self.layers(tokens).mT.unflatten(2, features.shape[2:])
+
+
+class UNet(nn.Module):
+    """Features at a quarter of the picture's resolution, and one vector for the whole of it."""
+
+    def __init__(self, inputs: int, cells: int, widths: tuple[int, int, int]) -> None:
+        super().__init__()
+        fine, middle, coarse = widths
+        self.fine = nn.Sequential(convolution(16 * inputs, fine, size=1), Residual(fine))
+        self.middle = nn.Sequential(convolution(fine, middle, stride=2), Residual(middle))
+        self.coarse = nn.Sequential(
+            convolution(middle, coarse, stride=2), Residual(coarse), Attention(coarse, cells // 16, layers=3)
+        )
+        self.to_middle, self.to_fine = nn.Conv2d(coarse, middle, 1), nn.Conv2d(middle, fine, 1)
+        self.middle_again = nn.Sequential(Residual(middle), Residual(middle))
+        self.fine_again = nn.Sequential(Residual(fine), Residual(fine))
+
+    def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
+        fine = self.fine(functional.pixel_unshuffle(pictures, 4).contiguous(memory_format=torch.channels_last))
+        middle = self.middle(fine)
+        coarse = self.coarse(middle)
+        middle = self.middle_again(middle + resized(self.to_middle(coarse), middle.shape[-1]))
+        return self.fine_again(fine + resized(self.to_fine(middle), fine.shape[-1])), coarse.mean(dim=(2, 3))
+
+
+def resized(maps: Tensor, cells: int) -> Tensor:
+    return functional.interpolate(maps, (cells, cells), mode="bilinear")
+
+
+def cell_centres(maps: Tensor) -> Tensor:
+    """(cells², 2): x and y of each cell of a square map, from -1 to 1 across it, row after row."""
+    cells = maps.shape[-1]
+    line = (2 * torch.arange(cells, device=maps.device) + 1) / cells - 1
+    return torch.cartesian_prod(line, line).flip(1)
+
+
+def read_at(maps: Tensor, points: Tensor) -> Tensor:
+    """(batch, channels): the maps' values at (batch, 2) points."""
+    return functional.grid_sample(maps, points[:, None, None], padding_mode="border", align_corners=False)[:, :, 0, 0]
+
+
+def end_point_error(flow: Tensor, truth: Tensor, mask: Tensor) -> Tensor:
+    """The mean length of the flow's error on the cloth."""
+    lengths = ((flow - truth).square().sum(dim=1) + 1e-8).sqrt()
+    return (lengths * mask).sum() / mask.sum()

@@ -1,0 +1,72 @@
+"""Trained networks on disk: safetensors in half precision, with a card that says how they were made."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+
+from app.models.errors import BadInput
+from app.models.learning.flow_network import FlowNetwork
+from app.models.learning.network import FoldNetwork
+from app.models.learning.paper_network import PaperNetwork
+from app.models.storage import write_whole
+
+FORMAT_VERSION = 1
+NETWORKS: dict[str, type[FoldNetwork]] = {"flow": FlowNetwork, "flow-paper": PaperNetwork}
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    network: FoldNetwork
+    card: Mapping[str, Any]
+    sha256: str
+
+
+def write_tensors(path: Path, tensors: Mapping[str, torch.Tensor], card: Mapping[str, Any]) -> None:
+    packed = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+    write_whole(path, save(packed, {"card": json.dumps({"version": FORMAT_VERSION, **card})}))
+
+
+def read_tensors(path: Path, policy: str) -> tuple[dict[str, torch.Tensor], dict[str, Any]]:
+    try:
+        with safe_open(path, "pt") as file:
+            card = json.loads((file.metadata() or {})["card"])
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 - not a dict
+    except (OSError, SafetensorError, KeyError, ValueError) as error:
+        raise BadInput(f"{path} is not a file that `foldstation train` wrote ({error}).") from error
+    if card["version"] > FORMAT_VERSION:
+        raise BadInput(f"{path} has format version {card['version']}; this Foldstation reads up to {FORMAT_VERSION}.")
+    if card["policy"] != policy:
+        raise BadInput(f"{path} was trained for the policy '{card['policy']}', not '{policy}'.")
+    return tensors, card
+
+
+def save_weights(path: Path, network: FoldNetwork, card: Mapping[str, Any]) -> None:
+    state = network.state_dict()
+    write_tensors(
+        path, {name: value.half() if value.is_floating_point() else value for name, value in state.items()}, card
+    )
+
+
+def load_weights(path: Path, policy: str) -> Weights:
+    tensors, card = read_tensors(path, policy)
+    network = NETWORKS[policy]()
+    try:
+        network.load_state_dict(tensors)
+    except RuntimeError as error:
+        raise BadInput(f"{path} does not fit the network of the policy '{policy}'.") from error
+    network.eval().requires_grad_(False).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return Weights(network, card, hashlib.sha256(path.read_bytes()).hexdigest())
+
+
+@cache
+def shipped_weights(policy: str) -> Weights:
+    return load_weights(Path(str(files("app.resources") / "weights" / f"{policy}.safetensors")), policy)

@@ -1,0 +1,49 @@
+"""Policies by name."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from app.models.errors import BadInput
+from app.models.yaml_file import choices
+
+if TYPE_CHECKING:
+    from app.models.policies.tracker import Tracker
+
+_VIEWS = 4
+
+
+def policy_names() -> list[str]:
+    return ["flow", "flow-paper", "human", "auto"]
+
+
+def load_policy(
+    name: str = "flow", arms: int = 2, weights: str | Path | None = None, *, twin: bool = True
+) -> "Tracker":
+    """`weights` is a file from `foldstation train`, in place of the shipped one. Without `twin` the network works alone."""
+    if name not in policy_names():
+        raise BadInput(f"There is no policy {name!r}. {choices(name, policy_names())}")
+    if arms not in (1, 2):
+        raise BadInput(f"A cell has one or two arms, not {arms}.")
+
+    # torch takes seconds to import, and the names above are needed sooner.
+    from app.models.learning.weights import load_weights, shipped_weights
+    from app.models.policies.flow import FlowPolicy, NetworkPolicy
+    from app.models.policies.human import HumanPolicy
+    from app.models.policies.policy import Policy
+    from app.models.policies.reading import Reader
+    from app.models.policies.tracker import Tracker
+
+    own = "flow-paper" if name == "flow-paper" else "flow"
+    used = {
+        network: load_weights(Path(weights), own) if weights and network == own else shipped_weights(network)
+        for network in ("flow", own)
+    }
+    reader = Reader(used["flow"].network, _VIEWS)
+    policy: Policy
+    if name == "human":
+        policy = HumanPolicy()
+    elif name == "flow-paper":
+        policy = NetworkPolicy(Reader(used[own].network, views=1), arms)
+    else:
+        policy = FlowPolicy(reader, arms)
+    return Tracker(policy, reader, {network: file.sha256 for network, file in used.items()}, twin)

@@ -1,0 +1,65 @@
+"""FabricFlowNet's way of folding, alone and with the twin's help."""
+
+from functools import partial
+
+import cv2
+import numpy as np
+
+from app.models.action import Action
+from app.models.cloth.folds import Carry
+from app.models.errors import BadInput
+from app.models.observation import Observation
+from app.models.policies.mending import next_action
+from app.models.policies.policy import Policy
+from app.models.policies.reading import Reader, Reading
+from app.models.policies.situation import Situation
+from app.models.proposal import Call, Proposal, Verdict
+
+_INSET = 0.008
+"""How far inside the outline a pick must lie, in cloth sizes."""
+
+
+class NetworkPolicy(Policy):
+    """Does what its network says. With one arm it makes the longer of two moves, and refinement makes the other."""
+
+    def __init__(self, reader: Reader, arms: int) -> None:
+        self._reader, self._arms = reader, arms
+        self._flat: Observation | None = None
+
+    def reset(self, flat: Observation | None) -> None:
+        self._flat = flat
+
+    def propose(self, observation: Observation, goal: Observation | None) -> Proposal:
+        if goal is None:
+            raise BadInput("This policy folds towards a goal and cannot flatten. Give it a goal.")
+        return self._from_reading(observation, self._reader.read(observation, goal, (self._flat or observation).size_m))
+
+    def _from_reading(self, observation: Observation, reading: Reading) -> Proposal:
+        return Proposal(_moves(reading.carries[0], observation)[: self._arms], reading.layers)
+
+
+class FlowPolicy(NetworkPolicy):
+    """Tries the action and its neighbours on the twin first, and corrects only where that is expected to help."""
+
+    def respond(self, situation: Situation) -> Proposal:
+        if situation.aim is None or situation.cloth is None:
+            return self._from_reading(situation.observation, situation.reading)
+        carry = next_action(situation.cloth, situation.aim, situation.reading.carries, self._arms)
+        answer = partial(Proposal, layers=situation.reading.layers)
+        if carry is None:
+            return answer(verdict=Verdict(Call.STUCK, "No action that was tried on the twin brings it nearer."))
+        return answer(_moves(carry, situation.observation))
+
+
+def _moves(carry: Carry, observation: Observation) -> Action:
+    """Each pick is drawn just inside the mask, and its place shifts as the mirror image of that step."""
+    depths = cv2.distanceTransform(observation.mask.astype(np.uint8), cv2.DIST_L2, 5)
+    rows, columns = np.nonzero(depths >= min(_INSET * observation.size_m / observation.grid.cell_m + 0.5, depths.max()))
+    inside_m = observation.grid.to_table(np.column_stack([columns, rows]))
+    moves = []
+    for pick_m, place_m in zip(*carry, strict=True):
+        step_m = inside_m[np.square(inside_m - pick_m).sum(axis=1).argmin()] - pick_m
+        way_m = place_m - pick_m
+        mirrored_m = step_m - 2 * way_m * (step_m @ way_m) / max(way_m @ way_m, 1e-12)
+        moves.append(observation.move(pick_m + step_m, place_m + mirrored_m))
+    return tuple(moves)

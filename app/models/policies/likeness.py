@@ -1,0 +1,76 @@
+"""How like a picture a simulated cloth is, and bending it to be more so."""
+
+import cv2
+import numpy as np
+
+from app.models.cloth.body import Cloth
+from app.models.cloth.particles import ParticleCloth
+from app.models.geometry import lifted
+from app.models.grid import Grid
+from app.models.observation import Observation
+from app.models.relief import Relief
+
+_CELLS = 96
+_PULLS = 3
+_PULL_WIDTH = 0.12
+"""In cloth sizes."""
+_PULL_POINTS = 160
+
+
+class Likeness:
+    """Compares outlines, and heights up to their scale: the picture may be of a thicker cloth, or a noisy one."""
+
+    def __init__(self, observation: Observation, size_m: float) -> None:
+        self.observation = observation
+        low_m, high_m = observation.outline_m.min(axis=0), observation.outline_m.max(axis=0)
+        self._grid = Grid.around((low_m + high_m) / 2, (high_m - low_m).max() + 0.25 * size_m, _CELLS)
+        self._seen = _softened(Relief.of(observation, self._grid))
+        self._area = float(self._seen.cover.sum())
+        heights_m = self._seen.height_m[self._seen.cover > 0.5]
+        self._step_m = max(2 * float(heights_m.std()), 0.5 * float(np.median(heights_m)), 0.003 * size_m)
+
+    def iou(self, cloth: Cloth) -> float:
+        cover = _softened(Relief.of(cloth, self._grid)).cover
+        return float(np.minimum(cover, self._seen.cover).sum() / np.maximum(cover, self._seen.cover).sum())
+
+    def error(self, cloth: Cloth) -> float:
+        """About the share of the picture's cloth that is missing, extra, or a layer too high or low."""
+        drawn = _softened(Relief.of(cloth, self._grid))
+        shared = np.minimum(drawn.cover, self._seen.cover) > 0.5
+        if not shared.any():
+            return 2.0
+        layers, seen_m = drawn.height_m[shared] / cloth.fabric.thickness_m, self._seen.height_m[shared]
+        # Creases rise differently from cloth to cloth, so a doubled layer and anything above it are fitted apart.
+        terms = np.stack([np.minimum(layers, 2), np.clip(layers, 2, 6)])
+        terms, seen_m = terms - terms.mean(axis=1, keepdims=True), seen_m - seen_m.mean()
+        gains = np.maximum(np.linalg.solve(terms @ terms.T + np.eye(2), terms @ seen_m), 0)
+        heights = np.minimum(np.square((seen_m - gains @ terms) / self._step_m), 1).mean()
+        return float(np.abs(drawn.cover - self._seen.cover).sum() / self._area + heights)
+
+    def pulled(self, cloth: ParticleCloth) -> ParticleCloth:
+        """A copy whose outline has been drawn onto the picture's by a smooth warp of all its layers."""
+        cloth, width_m = cloth.copy(), _PULL_WIDTH * cloth.mesh.size_m
+        seen_m = _edge_m(Relief.of(self.observation, self._grid), self._grid)
+        for _ in range(_PULLS):
+            own_m = _edge_m(Relief.of(cloth, self._grid), self._grid)
+            gaps_m = np.linalg.norm(own_m[:, None] - seen_m, axis=2)
+            starts_m = np.vstack([own_m, own_m[gaps_m.argmin(axis=0)]])
+            ends_m = np.vstack([seen_m[gaps_m.argmin(axis=1)], seen_m])
+            squared = np.square(cloth.positions_m[:, None, :2] - starts_m).sum(axis=2)
+            weights = 1 / (1 + squared / width_m**2) ** 3
+            shifts_m = weights @ (ends_m - starts_m) / weights.sum(axis=1, keepdims=True)
+            cloth.lay(cloth.positions_m + lifted(shifts_m))
+        return cloth
+
+
+def _softened(relief: Relief) -> Relief:
+    cover = cv2.GaussianBlur(relief.cover, (0, 0), 1.0)
+    return Relief(cv2.GaussianBlur(relief.height_m * relief.cover, (0, 0), 1.0) / np.maximum(cover, 1e-3), cover)
+
+
+def _edge_m(relief: Relief, grid: Grid) -> np.ndarray:
+    fine = grid.divided(4 * grid.cells)
+    mask = cv2.resize(relief.cover, (fine.cells, fine.cells)) > 0.5
+    contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    edge = max(contours, key=len)[:, 0]
+    return fine.to_table(edge[:: max(1, len(edge) // _PULL_POINTS)])

@@ -1,0 +1,108 @@
+"""The one judge that wraps every policy, so that sessions, benchmarks and scripts share a verdict."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from app.models.action import Move
+from app.models.cloth.folds import Carry
+from app.models.errors import BadInput
+from app.models.grid import Grid
+from app.models.layers import GhostLayer
+from app.models.observation import GRID_CELLS, Observation
+from app.models.perception.corners import find_corners
+from app.models.policies.likeness import Likeness
+from app.models.policies.policy import Policy
+from app.models.policies.reading import Reader
+from app.models.policies.situation import Aim, Situation, find_aim
+from app.models.policies.twin import Twin
+from app.models.policies.verdict import judge
+from app.models.proposal import Call, Proposal
+from app.models.relief import Relief
+
+_TWIN_LOST = " The twin no longer matches the picture, so the network works alone."
+
+
+class Tracker(Policy):
+    """Holds the registered cloth, its twin and the verdict, and asks its policy only while there is more to do."""
+
+    def __init__(
+        self, policy: Policy, reader: Reader, weights_sha256: Mapping[str, str], with_twin: bool = True
+    ) -> None:
+        self.weights_sha256 = dict(weights_sha256)
+        self._policy, self._reader, self._with_twin = policy, reader, with_twin
+        self.reset(None)
+
+    def reset(self, flat: Observation | None) -> None:
+        self._flat = flat
+        self._twin = Twin(self._reader, flat) if flat is not None and self._with_twin else None
+        self._goal: Observation | None = None
+        self._aim: Aim | None = None
+        self._tries = 0
+        self._policy.reset(flat)
+
+    def propose(self, observation: Observation, goal: Observation | None) -> Proposal:
+        for name, value in (("cloth", observation), ("goal", goal or observation)):
+            if not isinstance(value, Observation):
+                raise BadInput(f"The {name} is a {type(value).__name__}; pass a Frame through `observe` first.")
+        if self._twin:
+            self._twin.update(observation)
+        if not _same_picture(goal, self._goal):
+            self._goal, self._aim, self._tries = goal, None, 0
+        coverage = observation.area_m2 / self._flat.area_m2 if self._flat else None
+        if goal is None:
+            proposal = self._policy.propose(observation, None)
+            proposal = replace(proposal, verdict=replace(proposal.verdict, coverage=coverage))
+        else:
+            proposal = self._towards(self._situation(observation, goal), coverage)
+        return replace(proposal, layers=(*proposal.layers, find_corners(observation)))
+
+    def executed(self, moves: Sequence[Move]) -> None:
+        if moves:
+            self._tries += 1
+            if self._twin:
+                self._twin.note(moves)
+        self._policy.executed(moves)
+
+    def preview(self, moves: Sequence[Move]) -> GhostLayer | None:
+        """What the moves would make of the cloth as last seen; None without a twin. Safe from any thread."""
+        cloth, goal = self._twin and self._twin.cloth, self._goal
+        if not cloth or not moves:
+            return None
+        result = cloth.after(Carry.of(moves))
+        low_m, high_m = result.positions_m[:, :2].min(axis=0), result.positions_m[:, :2].max(axis=0)
+        grid = Grid.around((low_m + high_m) / 2, 1.1 * (high_m - low_m).max(), GRID_CELLS // 2)
+        relief = Relief.of(result, grid)
+        iou = None if goal is None else Likeness(goal, cloth.mesh.size_m).iou(result)
+        return GhostLayer("Expected result", grid, relief.cover > 0.5, relief.height_m.astype(np.float32), iou)
+
+    def _situation(self, observation: Observation, goal: Observation) -> Situation:
+        size_m = (self._flat or observation).size_m
+        reading = self._reader.read(observation, goal, size_m)
+        cloth = self._twin.cloth if self._twin else None
+        if cloth is None or (self._aim and self._aim.start.mesh is not cloth.mesh):
+            self._aim = None
+        if self._twin and self._aim is None:
+            self._aim = find_aim(self._twin, goal, reading)
+        return Situation(observation, goal, size_m, reading, cloth, self._aim, self._tries)
+
+    def _towards(self, situation: Situation, coverage: float | None) -> Proposal:
+        verdict = judge(situation, self._twin.missed if self._twin else (), coverage)
+        proposal = Proposal(layers=situation.reading.layers[:1])
+        if verdict.call is not Call.REACHED:
+            proposal = self._policy.respond(situation)
+            if proposal.verdict.call is Call.STUCK:
+                verdict = replace(verdict, call=Call.STUCK, reason=f"{verdict.reason} {proposal.verdict.reason}")
+        if self._twin and self._twin.cloth is None:
+            verdict = replace(verdict, reason=verdict.reason + _TWIN_LOST)
+        return replace(proposal, verdict=verdict)
+
+
+def _same_picture(one: Observation | None, other: Observation | None) -> bool:
+    """A script may observe the same frame anew for each call."""
+    if one is None or other is None:
+        return one is other
+    return np.array_equal(one.grid.table_from_cell, other.grid.table_from_cell) and np.array_equal(
+        one.height_m, other.height_m
+    )

@@ -1,0 +1,76 @@
+"""A simulated copy of the cloth, kept in step with it from pictures alone."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+from app.models.action import Move
+from app.models.cloth.fitting import cloth_like
+from app.models.cloth.folds import Carry
+from app.models.cloth.particles import ParticleCloth
+from app.models.observation import Observation
+from app.models.policies.likeness import Likeness
+from app.models.policies.reading import Reader
+from app.models.policies.search import NOTHING, Trial, best_of, refined
+
+_PARTICLES = 441
+_EXPLAINING_TRIALS = 5
+_CLOSE_IOU = 0.95
+_MATCHING_IOU = 0.8
+_MATCHING_FLOW = 0.06
+"""The mean flow from a picture to the twin, in cloth sizes."""
+_FLAT_COVERAGE = 0.97
+
+
+class Twin:
+    """It is given observations and the moves that were made, and has no way to the real cloth's state or physics."""
+
+    def __init__(self, reader: Reader, flat: Observation) -> None:
+        self._reader, self._flat, self._seen = reader, flat, flat
+        self._made: list[Carry] = []
+        self.size_m = flat.size_m
+        self.cloth: ParticleCloth | None = cloth_like(flat, _PARTICLES)
+        """None while it does not match the picture. Replaced, never changed, so any thread may try actions on it."""
+        self.missed: tuple[int, ...] = ()
+        """The moves of the last action whose grasp, by the picture, came up empty."""
+
+    def note(self, moves: Sequence[Move]) -> None:
+        """These moves were made since the last picture."""
+        self._made.append(Carry.of(moves))
+
+    def update(self, observation: Observation) -> None:
+        """Carry the twin through what was done, or else through whatever explains the picture, and correct it."""
+        if observation is self._seen and not self._made:
+            return
+        likeness = Likeness(observation, self.size_m)
+        self.missed = ()
+        cloth = None if self.cloth is None else self._explained(self.cloth, likeness)
+        looks_flat = observation.area_m2 > _FLAT_COVERAGE * self._flat.area_m2
+        if looks_flat and (cloth is None or likeness.iou(cloth) < _CLOSE_IOU):
+            cloth = cloth_like(observation, _PARTICLES)
+        self.cloth = likeness.pulled(cloth) if cloth is not None and self.matches(cloth, likeness) else None
+        self._seen, self._made = observation, []
+
+    def matches(self, cloth: ParticleCloth, likeness: Likeness) -> bool:
+        if likeness.iou(cloth) < _MATCHING_IOU:
+            return False
+        reading = self._reader.read(likeness.observation, cloth, self.size_m)
+        return bool(reading.lengths_m.mean() < _MATCHING_FLOW * self.size_m)
+
+    def _explained(self, cloth: ParticleCloth, likeness: Likeness) -> ParticleCloth:
+        *earlier, last = self._made or [NOTHING]
+        for carry in earlier:
+            cloth = cloth.after(carry)
+        arms = range(len(last.picks_m))
+        outcomes: dict[tuple[int, ...], Trial] = {}
+        for held in (held for count in range(len(arms), -1, -1) for held in combinations(arms, count)):
+            outcomes[held] = best_of(cloth, [last.only(*held)], likeness.error)
+        held = min(outcomes, key=lambda held: outcomes[held].error)
+        best = outcomes[held]
+        self.missed = tuple(arm for arm in arms if arm not in held)
+        if likeness.iou(best.result) < _CLOSE_IOU:  # a slip, or somebody's hand
+            guess = best_of(
+                cloth, self._reader.read(self._seen, likeness.observation, self.size_m).carries, likeness.error
+            )
+            if guess.error < best.error:
+                best = guess
+        return refined(cloth, best, likeness.error, _EXPLAINING_TRIALS).result

@@ -1,0 +1,40 @@
+"""Whether a sub-goal is reached, and if not, why."""
+
+from app.models.policies.situation import Situation
+from app.models.proposal import Call, Verdict
+
+# Limits on lengths are in cloth sizes.
+_MEAN_FLOW = 0.03
+_WORST_FLOW = 0.15
+_WORST_GAP = 0.11
+_LEAST_IOU = 0.8
+
+
+def judge(situation: Situation, missed: tuple[int, ...], coverage: float | None) -> Verdict:
+    iou, mean_flow_m = float(situation.observation.iou(situation.goal)), float(situation.reading.lengths_m.mean())
+    shortfall = _shortfall(situation, iou, mean_flow_m)
+    if shortfall is None:
+        call, reason = Call.REACHED, f"The mean flow is {_mm(mean_flow_m)} and the outlines agree to {iou:.0%}."
+    elif missed and situation.tries:
+        call, reason = Call.MISSED_GRASP, f"The cloth did not follow move {' or '.join(str(k + 1) for k in missed)}."
+    else:
+        call, reason = Call.REFINE if situation.tries else Call.FOLD, shortfall
+    return Verdict(call, reason, iou, mean_flow_m, coverage)
+
+
+def _shortfall(situation: Situation, iou: float, mean_flow_m: float) -> str | None:
+    """An outline cannot tell a small fold, or a wrong fold of the right shape; flow and the twin can."""
+    size_m = situation.size_m
+    if mean_flow_m > _MEAN_FLOW * size_m:
+        return f"The cloth has {_mm(mean_flow_m)} to go, on average."
+    if situation.aim is not None and situation.cloth is not None:
+        worst_m, limit = situation.aim.gaps_m(situation.cloth).max(), _WORST_GAP
+    else:
+        worst_m, limit = situation.reading.lengths_m.max(), _WORST_FLOW
+    if worst_m > limit * size_m:
+        return f"Part of the cloth is {_mm(worst_m)} from its place."
+    return f"The outlines agree to only {iou:.0%}." if iou < _LEAST_IOU else None
+
+
+def _mm(length_m: float) -> str:
+    return f"{1000 * length_m:.0f} mm"
