@@ -18,9 +18,8 @@ _MIN_SIDE_PX = 2
 
 def check_picture_size(width: int, height: int, name: str) -> None:
     if min(width, height) < _MIN_SIDE_PX or width * height > MAX_PIXELS:
-        raise BadInput(
-            f"{name} is {width}×{height} pixels; the limits are {_MIN_SIDE_PX} a side and {MAX_PIXELS // 10**6} megapixels."
-        )
+        limits = f"{_MIN_SIDE_PX} pixels a side to {MAX_PIXELS // 10**6} megapixels"
+        raise BadInput(f"{name} is {width}×{height} pixels; pictures may have from {limits}.")
 
 
 def is_picture(path: Path) -> bool:

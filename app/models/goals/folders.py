@@ -36,16 +36,16 @@ def list_frames(folder: str | Path) -> list[Path]:
 
 def find_goal(path: Path) -> GoalPaths:
     """The one goal at a path. Where there are several, the message lists them."""
-    path = path.absolute()
+    path = path.resolve()
     if goals := _flownet_goals(path):
         if len(goals) > 1:
             raise _several(path, [goal.name for goal in goals])
-        pictures = (path,) if path.is_file() else goals[0].pictures
-        if path.is_file() and goals[0].multi_step:
-            # A later fold cannot be made without those before it.
-            stems = [softgym.picture_stem(picture) for picture in goals[0].pictures]
-            pictures = goals[0].pictures[: stems.index(softgym.picture_stem(path)) + 1]
-        return GoalPaths(goals[0].name, pictures, softgym.start_picture(goals[0].pictures[0].parent.parent))
+        start = softgym.start_picture(goals[0].pictures[0].parent.parent)
+        return GoalPaths(goals[0].name, _up_to(path, goals[0].pictures), start)
+    if path.is_file() and path.parent != (layout := softgym.layout_folder(path.parent)):
+        first, *later = softgym.list_pictures(layout) or [path]
+        if softgym.is_foldsformer_start(first) and path.stem in (picture.stem for picture in later):
+            return GoalPaths(layout.name, _up_to(path, tuple(later)), first)
     frames = list_frames(path)
     groups = {frame.parent for frame in frames}
     if len(groups) > 1:
@@ -71,6 +71,12 @@ def _flownet_goals(path: Path) -> list[GoalFiles]:
         for goal in (_flownet_goals(path.parent) if path.parent.is_dir() else [])
         if stem in map(softgym.picture_stem, goal.pictures) or (stem == goal.name and not path.exists())
     ]
+
+
+def _up_to(chosen: Path, pictures: tuple[Path, ...]) -> tuple[Path, ...]:
+    """A chosen picture with the steps before it, without which it cannot be folded; all if none was chosen."""
+    stems = [softgym.picture_stem(picture) for picture in pictures]
+    return pictures[: stems.index(softgym.picture_stem(chosen)) + 1] if chosen.is_file() else pictures
 
 
 def _frames_in(path: Path, depth: int) -> list[Path]:

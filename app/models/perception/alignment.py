@@ -14,9 +14,10 @@ from app.models.perception.rim import Rim
 
 _SAME_CLOTH_IOU = 0.78
 """A square fits a rectangle of 4 by 5 a little better than this, and its own half fold far worse."""
+_SAME_STATE_IOU = 0.95
 _STILL_FLAT_AREA = 0.93
 _EQUAL_IOU = 0.015
-_EQUAL_FOLD_FIT = 0.06
+_EQUAL_FOLD_FIT = 0.1
 _EQUAL_TURN_RAD = np.radians(4)
 _NOISE_PER_SIDE = 0.007
 _TURNS = 72
@@ -29,6 +30,8 @@ def align_goal(goal: Goal, current: Observation, flat: Observation | None = None
     """
     if not goal.subgoals:
         return goal
+    if flat is None and goal.start is not None and subgoal_shown(goal, current) is not None:
+        return goal  # partly folded where it was pictured: its outline is no longer that of the start
     new_from_old = None if goal.start is None else _by_start(goal.start, current, flat)
     if new_from_old is None:
         new_from_old = _by_unmoved_part(goal.subgoals, current)
@@ -39,6 +42,16 @@ def align_goal(goal: Goal, current: Observation, flat: Observation | None = None
         goal,
         subgoals=tuple(subgoal.moved(new_from_old) for subgoal in goal.subgoals),
         start=goal.start and goal.start.moved(new_from_old),
+    )
+
+
+def subgoal_shown(goal: Goal, cloth: Observation) -> int | None:
+    """The index of the sub-goal whose outline the cloth has as it lies, unless that of the start fits better."""
+    overlaps = [cloth.iou(subgoal) for subgoal in goal.subgoals]
+    return (
+        int(np.argmax(overlaps))
+        if max(overlaps) > max(_SAME_STATE_IOU, cloth.iou(goal.start) if goal.start else 0)
+        else None
     )
 
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from app.models.arrays import ColorImage, Floats, Indices, Mask
-from app.models.perception.rasters import filled, labelled, opened, shrunk
+from app.models.perception.rasters import filled, grown, labelled, opened, shrunk
 
 _LIGHTNESS_WEIGHT = 0.22
 """Of OpenCV's 0 to 255: lighting changes lightness far more than hue."""
@@ -27,7 +27,7 @@ def shades(color: ColorImage) -> Floats:
 
 def distance(difference: Floats) -> Floats:
     """The length of each colour difference."""
-    return np.sqrt(np.einsum("...c,...c->...", difference, difference))
+    return np.sqrt(_dot(difference, difference))
 
 
 def colored_like_table(shade: Floats, usable: Mask) -> Mask:
@@ -36,7 +36,7 @@ def colored_like_table(shade: Floats, usable: Mask) -> Mask:
     edges = np.s_[:width], np.s_[-width:], np.s_[:, :width], np.s_[:, -width:]
     top, bottom, left, right = (_palette(shade[edge][usable[edge]]) for edge in edges)
     known = (top & bottom) | (left & right)
-    return with_lighting(shade, known[_bin_of(shade)])
+    return with_lighting(shade, known.take(_bin_of(shade)))
 
 
 def with_lighting(shade: Floats, surface: Mask) -> Mask:
@@ -45,16 +45,24 @@ def with_lighting(shade: Floats, surface: Mask) -> Mask:
     slope = sum(distance(cv2.Sobel(soft, cv2.CV_32F, dx, 1 - dx, scale=1 / 8)) for dx in (0, 1))
     smooth = slope < _SMOOTH_GRADIENT
     patches = labelled(smooth)
-    share = np.bincount(patches.ravel(), surface.ravel()) / np.maximum(np.bincount(patches.ravel()), 1)
-    faded = smooth & (share > 0.1)[patches]
-    if not (faded & ~surface).any():
-        return surface
-    return surface | (faded & (distance(shade - filled(shade, surface & smooth)) < _MAX_DRIFT))
+    areas = np.bincount(patches.ravel())
+    faded = smooth & (np.bincount(patches[surface], minlength=len(areas)) > 0.1 * areas).take(patches)
+    if (faded & ~surface).any():
+        surface = surface | (faded & (distance(shade - filled(shade, surface & smooth)) < _MAX_DRIFT))
+    # Beside an edge nothing is smooth, so there the surface is what matches its neighbours.
+    weight = cv2.merge([surface.astype(np.float32)] * 3)
+    beside = cv2.blur(shade * weight, (7, 7)) / (cv2.blur(weight, (7, 7)) + 1e-6)
+    return surface | (grown(surface, 3) & (distance(shade - beside) < _CHANGE / 2))
 
 
 def colored_like(shade: Floats, sample: Floats) -> Mask:
     """The surface of one colour."""
     return with_lighting(shade, distance(shade - sample) < _CHANGE)
+
+
+def is_plain(shade: Floats, sample: Floats, odd_px: float) -> bool:
+    """Whether fewer than `odd_px` of these colours differ from the sample."""
+    return bool(np.count_nonzero(distance(shade - sample) > _CHANGE) < odd_px)
 
 
 def changed(shade: Floats, empty_shade: Floats) -> Mask:
@@ -66,7 +74,7 @@ def changed(shade: Floats, empty_shade: Floats) -> Mask:
 
 def beyond_shadow(color: Floats, table: Floats) -> Floats:
     """How far colours are from the table's under any shadow."""
-    light = np.einsum("...c,...c->...", color, table) / (np.einsum("...c,...c->...", table, table) + 1)
+    light = _dot(color, table) / (_dot(table, table) + 1)
     return distance(color - np.clip(light, _DARKEST_SHADOW, 1)[..., None] * table)
 
 
@@ -86,8 +94,14 @@ def raised(height_m: Floats, on_table: Mask) -> Mask:
     return risen & ((soft_m > half_m) | shrunk(risen, round(blur_px) + 2))
 
 
+def _dot(colors: Floats, others: Floats) -> Floats:
+    # Many times faster than a sum along the last axis, which is only three long.
+    return ((colors * others).reshape(-1, 3) @ np.ones(3, np.float32)).reshape(colors.shape[:-1])
+
+
 def _bin_of(shade: Floats) -> Indices:
-    return (shade * np.float32(1 / _BIN)).astype(np.int32) @ np.array([_BINS[1] * _BINS[2], _BINS[2], 1], np.int32)
+    bins = (shade * np.float32(1 / _BIN)).astype(np.int32)
+    return (bins[..., 0] * _BINS[1] + bins[..., 1]) * _BINS[2] + bins[..., 2]
 
 
 def _palette(shade: Floats) -> Mask:

@@ -11,7 +11,7 @@ from app.models.arrays import Affine, Floats, Mask
 from app.models.geometry import similarity, transform
 from app.models.grid import Grid
 from app.models.observation import Observation
-from app.models.perception.rasters import grown, opened, pieces
+from app.models.perception.rasters import grown, opened, pieces, shrunk
 from app.models.perception.rim import Rim
 
 _TURNS = 72
@@ -19,10 +19,13 @@ _SHIFT_BINS = 64
 _PROPOSALS = 32
 _JUDGING_CELLS = 160
 _FIT_REACHES = np.array([0.07, 0.06, 0.05, 0.04, 0.03, 0.03, 0.02, 0.02])
-"""These and the next two are fractions of the cloth's side."""
+"""These and the next three are fractions of the cloth's side."""
 _COINCIDENT = 0.035
 _DISTINCT = 0.03
-_MIRROR_WEIGHT, _LAYER_WEIGHT = 2.0, 0.5
+_OVERHANG = 0.05
+_MIRROR_WEIGHT, _LAYER_WEIGHT, _CREASE_WEIGHT = 2.0, 0.5, 0.5
+_MAX_CREASE_RISE = 0.15
+_SLACK = 0.15
 
 
 def placements_of_fold(folded: Observation, cloth: Observation) -> tuple[list[Affine], list[float]]:
@@ -41,7 +44,18 @@ def placements_of_fold(folded: Observation, cloth: Observation) -> tuple[list[Af
             continue
         placements.append(placement)
         fits.append(float(placed.match(target, _COINCIDENT * side_m)[2].mean()) + judge.fit(placement))
+    if _only_overhangs(rim, target, placements[0], side_m) and judge.fit(np.eye(3)) > judge.fit(placements[0]) - _SLACK:
+        placements[0] = np.eye(3)
     return placements, fits
+
+
+def _only_overhangs(rim: Rim, target: Rim, fitted: Affine, side_m: float) -> bool:
+    """Whether a fit merely pulls in a flap that sticks out a little: the unmoved layer would also fall short."""
+    placed = rim.moved(fitted)
+    _, normals, coincidence = placed.match(target, _COINCIDENT * side_m)
+    pulled_in_m = ((rim.points_m - placed.points_m) * normals).sum(axis=1)[coincidence > 0.5]
+    is_slight = np.abs(rim.points_m - placed.points_m).max() < _OVERHANG * side_m
+    return bool(is_slight and (pulled_in_m > -_OVERHANG / 6 * side_m).all())
 
 
 def _proposals(rim: Rim, target: Rim, side_m: float) -> list[Affine]:
@@ -69,8 +83,7 @@ class _Judge:
 
     def __init__(self, folded: Observation, cloth: Observation) -> None:
         self._folded = folded
-        # Capped, so that the loop at a crease counts no more than the second layer does.
-        self._heights_m = np.minimum(folded.height_m, np.percentile(folded.height_m[folded.mask], 70))
+        self._second_layer_m = np.percentile(folded.height_m[folded.mask], 70)
         centre_m = cloth.grid.to_table([(cloth.grid.cells - 1) / 2] * 2)
         self._grid = Grid.around(centre_m, 1.3 * cloth.grid.side_m, _JUDGING_CELLS)
         self._cloth = cloth.grid.resample(cloth.mask, self._grid) >= 0.5
@@ -80,14 +93,27 @@ class _Judge:
         folded = placed.resample(self._folded.mask, self._grid) >= 0.5
         stayed = folded & self._cloth
         flaps = np.zeros_like(folded)
-        for gone in pieces(opened(self._cloth & ~folded, 2), most=4):
-            flaps |= _mirrored(gone, grown(gone, 1) & stayed)
+        gone = opened(self._cloth & ~folded, 2)
+        for part in pieces(gone, most=4):
+            flaps |= _mirrored(part, grown(part, 1) & stayed)
         expected = stayed | flaps
         beyond_grid = self._folded.area_m2 / self._grid.cell_m**2 - folded.sum()
         overlap = (expected & folded).sum() / ((expected | folded).sum() + beyond_grid)
-        inner = stayed & ~grown(~folded, 2)
-        layering = _correlation(flaps[inner], placed.resample(self._heights_m, self._grid)[inner])
-        return float(_MIRROR_WEIGHT * overlap + _LAYER_WEIGHT * layering)
+
+        heights_m = placed.resample(self._folded.height_m, self._grid)
+        inner = stayed & shrunk(folded, 2)
+        clear = inner & (shrunk(flaps, 1) | ~grown(flaps, 1))
+        layering = _correlation(flaps[clear], np.minimum(heights_m[clear], self._second_layer_m))
+        # Cloth loops up at a crease, which alone tells the two sides of an even fold apart.
+        edge, crease = inner & flaps & ~shrunk(folded, 8), grown(gone, 8)
+        rise = _rise(heights_m[edge & crease], heights_m[edge & ~crease])
+        return float(_MIRROR_WEIGHT * overlap + _LAYER_WEIGHT * layering + _CREASE_WEIGHT * rise)
+
+
+def _rise(crease_m: Floats, elsewhere_m: Floats) -> float:
+    if not (crease_m.any() and elsewhere_m.any()):
+        return 0.0
+    return float(np.clip(np.log(crease_m.mean() / elsewhere_m.mean()), -_MAX_CREASE_RISE, _MAX_CREASE_RISE))
 
 
 def _mirrored(part: Mask, crease: Mask) -> Mask:
@@ -105,4 +131,4 @@ def _correlation(covered: Mask, heights_m: Floats) -> float:
     if not covered.size:
         return 0.0
     covariance = np.mean(covered * (heights_m - heights_m.mean()))
-    return float(covariance / np.hypot(covered.std(), 0.1) / np.hypot(heights_m.std(), 0.1 * heights_m.mean() + 1e-4))
+    return float(covariance / np.hypot(covered.std(), 0.15) / np.hypot(heights_m.std(), 0.1 * heights_m.mean() + 1e-4))

@@ -14,7 +14,7 @@ from app.models.frame import Frame
 from app.models.perception import backdrop
 from app.models.perception.glimpse import Glimpse, enlarged
 from app.models.perception.outline import sharpen
-from app.models.perception.rasters import grown, labelled, opened, shrunk, solid
+from app.models.perception.rasters import closed, grown, labelled, opened, solid
 from app.models.perception.search import Search
 
 _MIN_CLOTH_PX = 25
@@ -51,7 +51,7 @@ def find_mask(frame: Frame, hints: MaskHints) -> Mask:
             mask = _search(frame, glimpse, hints, region, on_cloth, off_cloth)
         for pixel in on_cloth:
             if not mask[pixel] and (patch := _patch(glimpse, pixel, ~mask)).mean() < _MAX_PATCH_SHARE:
-                mask = solid(shrunk(grown(mask | patch, 1), 1))
+                mask = solid(closed(mask | patch, 1))
         for pixel in off_cloth:
             if mask[pixel]:
                 mask = opened(mask & ~_patch(glimpse, pixel, mask), 2)

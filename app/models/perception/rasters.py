@@ -22,6 +22,13 @@ def opened(mask: Mask, radius_px: int) -> Mask:
     return grown(shrunk(mask, radius_px), radius_px)
 
 
+def closed(mask: Mask, radius_px: int) -> Mask:
+    """Without the gaps that are thinner than twice the radius."""
+    # Padded, or the gap between the mask and the picture's edge would close too.
+    inside = slice(radius_px, -radius_px)
+    return np.ascontiguousarray(shrunk(grown(np.pad(mask, radius_px), radius_px), radius_px)[inside, inside])
+
+
 def solid(mask: Mask) -> Mask:
     """With its holes filled."""
     contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
@@ -61,15 +68,21 @@ def filled(picture: NDArray[Any], known: Mask) -> Floats:
     weight = known.astype(np.float32)
     if picture.ndim == 3:
         weight = cv2.merge([weight] * picture.shape[2])
-    return _spread(picture * weight, weight)
+    return _spread(cv2.multiply(picture.astype(np.float32, copy=False), weight), weight)
+
+
+def filled_at(picture: NDArray[Any], known: Mask, wanted: Mask) -> Floats:
+    """The `wanted` pixels of the filled picture, from the known ones around them."""
+    part = window(wanted, 6)
+    return filled(picture[part], known[part])[wanted[part]]
 
 
 def _spread(weighted: Floats, weight: Floats) -> Floats:
-    if min(weight.shape[:2]) <= 2:
+    if min(weight.shape[:2]) <= 4:
         return np.zeros_like(weighted) + weighted.sum(axis=(0, 1)) / np.maximum(weight.sum(axis=(0, 1)), 1e-12)
     coarse = cv2.pyrUp(_spread(cv2.pyrDown(weighted), cv2.pyrDown(weight)), dstsize=weight.shape[1::-1])
     # The coarser level has a say only where this one knows next to nothing.
-    return (weighted + 1e-3 * coarse) / (weight + 1e-3)
+    return cv2.scaleAdd(coarse, 1e-3, weighted) / (weight + 1e-3)
 
 
 def _square(radius_px: int) -> NDArray[np.uint8]:

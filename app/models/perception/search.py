@@ -8,12 +8,13 @@ import numpy as np
 from app.models.arrays import Floats, Mask
 from app.models.perception import backdrop
 from app.models.perception.glimpse import Glimpse
-from app.models.perception.rasters import border, filled, grown, opened, pieces, shrunk, solid, window
+from app.models.perception.rasters import border, closed, filled_at, grown, opened, pieces, shrunk, solid, window
 
 _MIN_CLOTH_SHARE = 0.0015
 _MAT_SHARE, _MAT_SIDE_M = 0.5, 0.55
 """A plain rectangle, square to the picture and larger than both, is a mat, even with nothing on it."""
 _MIN_STEP_M = 0.0007
+_OTHER_MATERIAL = 16.0
 _MOSTLY = 0.85
 _EDGE_DISCOUNT = 0.15
 
@@ -73,8 +74,10 @@ class Search:
         return backdrop.raised(height_m, self.glimpse.on_table)
 
     def _likeliest(self, found: Mask) -> Mask | None:
-        closed = shrunk(grown(opened(found, 1), 1), 1)
-        things = [solid(piece) for piece in pieces(closed, _MIN_CLOTH_SHARE * found.size)]
+        thick = opened(found, 1)
+        # Thin lines are grain and scratches, unless they come as densely as a pattern does.
+        patterned = opened(closed(found & ~thick, 2), 3)
+        things = [solid(piece) for piece in pieces(closed(thick | patterned, 1), _MIN_CLOTH_SHARE * found.size)]
         merits = [self._merit(thing) for thing in things]
         return things[int(np.argmax(merits))] if any(merits) else None
 
@@ -96,18 +99,35 @@ class Search:
             thing = self._likeliest(self._high & self.glimpse.on_table)
         if thing is None or not (rim := shrunk(thing, 2) & ~shrunk(thing, 4)).any():
             return None
-        box = thing[window(thing, 0)]
-        fills_view = box.size > _MAT_SHARE * thing.size and box.mean() > _MOSTLY
-        is_huge = fills_view and np.sqrt(box.size) * self.glimpse.pixel_m > _MAT_SIDE_M
         surface = thing
         if self._shade is not None:
-            surface = thing & backdrop.colored_like(self._shade, np.median(self._shade[rim], axis=0))
-        if surface[rim].mean() < 0.7 or (self._shade is not None and (shrunk(surface, 1) & self.clicked).any()):
+            rim_shade, least_px = np.median(self._shade[rim], axis=0), _MIN_CLOTH_SHARE * thing.size
+            if not self._fills_view(thing) and backdrop.is_plain(self._shade[shrunk(thing, 2)], rim_shade, least_px):
+                return None
+            plain = pieces(opened(thing & backdrop.colored_like(self._shade, rim_shade), 1), most=1)
+            if not plain or (shrunk(surface := plain[0], 1) & self.clicked).any():
+                return None
+        mat = solid(surface)
+        if not (self._fills_view(mat) or (mat[rim].mean() > 0.7 and self._holds_something(mat, surface))):
             return None
-        held = pieces(opened(solid(surface) & ~surface, 1), _MIN_CLOTH_SHARE * thing.size, most=1)
-        if is_huge or (held and self._stands_out(held[0], 2.0, surface)):
-            return replace(self, glimpse=self.glimpse.levelled_on(thing, surface), mat_surface=surface)
-        return None
+        within = shrunk(closed(mat, min(mat.shape) // 4 + 1), 3)
+        for overhanging in pieces(opened(thing & ~mat, 1), _MIN_CLOTH_SHARE * thing.size):
+            if within[overhanging].mean() > 0.3:
+                mat |= grown(overhanging, 3)
+        return replace(self, glimpse=self.glimpse.levelled_on(mat, surface), mat_surface=surface)
+
+    def _holds_something(self, mat: Mask, surface: Mask) -> bool:
+        """Whether the surface encloses something raised that is of another material, unlike a ridge of its own."""
+        held = pieces(opened(mat & ~surface, 3), _MIN_CLOTH_SHARE * mat.size, most=1)
+        if not held or self._shade is None:
+            return False
+        contrast = backdrop.distance(np.median(self._shade[held[0]], axis=0) - np.median(self._shade[surface], axis=0))
+        return bool(contrast > _OTHER_MATERIAL) and self._stands_out(held[0], 2.0, surface)
+
+    def _fills_view(self, thing: Mask) -> bool:
+        box = thing[window(thing, 0)]
+        is_huge = box.size > _MAT_SHARE * thing.size and np.sqrt(box.size) * self.glimpse.pixel_m > _MAT_SIDE_M
+        return bool(is_huge and box.mean() > _MOSTLY)
 
     def _stands_out(self, thing: Mask, ratio: float, ground: Mask) -> bool:
         """Whether a thing is higher than the ground around it, by `ratio` times that ground's unevenness."""
@@ -136,11 +156,15 @@ class Search:
     def _without_shadows(self, unlike: Mask) -> Mask:
         """Drop what is only a darker table, unless it is raised, or is wide and depth cannot speak against it."""
         assert self.glimpse.color is not None
-        color = self.glimpse.color.astype(np.float32)
-        table_color = filled(color, shrunk(~self._unlike, 1))[unlike]
+        if not unlike.any():
+            return unlike
+        color = self.glimpse.color
+        table_color = filled_at(color, shrunk(~self._unlike, 1), unlike)
         dim = np.zeros_like(unlike)
-        dim[unlike] = backdrop.beyond_shadow(color[unlike], table_color) < 4 + 0.05 * backdrop.distance(table_color)
-        sure = self._likeliest(unlike & ~dim)
+        dim[unlike] = backdrop.beyond_shadow(
+            color[unlike].astype(np.float32), table_color
+        ) < 4 + 0.05 * backdrop.distance(table_color)
+        sure = self._likeliest(unlike & ~dim) if dim.any() else None
         if sure is None:
             return unlike
         if self._high is not None and self._high[sure].mean() > _MOSTLY:

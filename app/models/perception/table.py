@@ -15,7 +15,8 @@ THIN_LAYER_M = 0.003
 MIN_POINTS = 30
 
 _SAMPLES = 1200
-_TRIALS = 96
+_TRIALS = 64
+_VOTERS = 300
 _FINEST_NOISE_M = 0.0002
 _OFF_PLANE_M = 0.02
 _MAX_HEAP_M = 0.15
@@ -24,7 +25,7 @@ _MIN_COS_TILT = 0.35
 
 def sample_points(depth_m: DepthImage, lens: Intrinsics, where: Mask, most: int = _SAMPLES) -> Points3:
     """Camera-frame points spread evenly over the readings in `where`."""
-    step = max(1, int(np.sqrt(np.count_nonzero(where) / most)))
+    step = max(1, round(np.sqrt(np.count_nonzero(where) / most)))
     rows, columns = np.multiply(np.nonzero(where[::step, ::step] & (depth_m[::step, ::step] > 0)), step)
     return lens.rays(np.column_stack([columns, rows])) * depth_m[rows, columns, None]
 
@@ -33,15 +34,18 @@ def fit_plane(points_m: Points3) -> Floats:
     """The plane that most points lie on, whatever the sensor's noise; never a floor far below the middle ones."""
     if len(points_m) < MIN_POINTS:
         raise BadInput("The depth picture has too few readings to find the table; check the camera's range.")
-    triples = points_m[np.random.default_rng(0).integers(len(points_m), size=(_TRIALS, 3))]
+    rng = np.random.default_rng(0)
+    triples = points_m[rng.integers(len(points_m), size=(_TRIALS, 3))]
     normals = np.cross(triples[:, 1] - triples[:, 0], triples[:, 2] - triples[:, 0])
     offsets = (normals * triples[:, 0]).sum(axis=1, keepdims=True)
     usable = np.abs(normals[:, 2]) > _MIN_COS_TILT * np.linalg.norm(normals, axis=1)
+    usable &= np.abs(offsets[:, 0]) > 1e-9  # three points in a line span no plane
     level = [0.0, 0.0, 1 / np.median(points_m[:, 2])]
     planes = np.vstack([level, normals[usable] / offsets[usable]])
-    heights_m = heights_above(planes, points_m)
-    middle = np.argsort(np.linalg.norm(points_m[:, :2] / points_m[:, 2:], axis=1))[: len(points_m) // 10]
-    is_floor = np.median(heights_m[middle], axis=0) > _MAX_HEAP_M
+    voters_m = points_m[rng.integers(len(points_m), size=_VOTERS)]
+    heights_m = heights_above(planes, voters_m).astype(np.float32)
+    middle = np.argsort(np.linalg.norm(voters_m[:, :2] / voters_m[:, 2:], axis=1))[: _VOTERS // 10]
+    is_floor = (heights_m[middle] > _MAX_HEAP_M).mean(axis=0) > 0.5
     cost = np.log(np.minimum(np.abs(heights_m), _OFF_PLANE_M) + _FINEST_NOISE_M).mean(axis=0)
     return _polished(planes[np.lexsort([cost, is_floor])[0]], points_m)
 
@@ -93,7 +97,7 @@ def _polished(plane: Floats, points_m: Points3) -> Floats:
     rays, nearness = points_m / points_m[:, 2:], 1 / points_m[:, 2]
     for _ in range(5):
         misfit_m = np.abs(heights_above(plane, points_m))
-        reach_m = 8 * max(np.percentile(misfit_m[misfit_m <= max(_OFF_PLANE_M, misfit_m.min())], 35), _FINEST_NOISE_M)
-        weight = np.maximum(1 - (misfit_m / reach_m) ** 2, 0)
-        plane = plane + np.linalg.lstsq(rays * weight[:, None], (nearness - rays @ plane) * weight)[0]
+        typical_m = np.sort(misfit_m)[np.count_nonzero(misfit_m < _OFF_PLANE_M) // 3]
+        weighted = rays.T * np.maximum(1 - (misfit_m / (8 * max(typical_m, _FINEST_NOISE_M))) ** 2, 0) ** 2
+        plane = plane + np.linalg.solve(weighted @ rays + 1e-9 * np.eye(3), weighted @ (nearness - rays @ plane))
     return plane

@@ -6,12 +6,13 @@ from typing import Annotated
 import typer
 
 from app.models.errors import FoldstationError
-from app.views.cli import run, show
+from app.views.cli import predict, run, show
 from app.views.cli.options import CellOption, FixedGoalOption, OutOption, PolicyOption, SeedOption
 from app.views.cli.output import say
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 cli.command()(run.run)
+cli.command()(predict.predict)
 cli.command()(show.show)
 
 

@@ -1,0 +1,69 @@
+"""One proposal from files, with no cell."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from app.models.goal import Goal
+from app.models.goals.loading import load_goal, observe_file
+from app.models.observation import Observation
+from app.models.perception.alignment import align_goal, subgoal_shown
+from app.models.proposal import Proposal
+
+_FLAT_HEIGHT_RATIO = 1.8
+_RIPPLE_M = 0.0005
+_BLOTCH_PER_SIDE = 0.03
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """A proposal, with what the policy was shown."""
+
+    observation: Observation
+    subgoal: Observation | None
+    proposal: Proposal
+
+
+def predict(
+    frame_path: Path,
+    goal_spec: str | None,
+    policy_name: str,
+    arms: int = 2,
+    fixed_goal: bool = False,
+    depth_scale_m: float | None = None,
+) -> Prediction:
+    """The next action for the cloth in a frame. No goal, or `flatten`, asks to flatten it."""
+    observation = observe_file(frame_path, depth_scale_m)
+    subgoal, flat = None, None
+    if goal_spec is not None:
+        goal = load_goal(goal_spec, observation, depth_scale_m)
+        if goal.subgoals:
+            goal = goal if fixed_goal else align_goal(goal, observation)
+            subgoal, flat = _next_step(goal, observation)
+
+    # Imported last: torch takes seconds, and bad input should not have to wait for it.
+    from app.models.policies.catalogue import load_policy
+
+    policy = load_policy(policy_name, arms=arms)
+    policy.reset(flat)
+    return Prediction(observation, subgoal, policy.propose(observation, subgoal))
+
+
+def _next_step(goal: Goal, observation: Observation) -> tuple[Observation, Observation | None]:
+    """The sub-goal after the one that the cloth already shows, and the cloth's flat picture if this is one."""
+    if goal.start is not None and (shown := subgoal_shown(goal, observation)) is not None:
+        return goal.subgoals[min(shown + 1, len(goal.subgoals) - 1)], None
+    return goal.subgoals[0], observation if _lies_flat(observation) else None
+
+
+def _lies_flat(observation: Observation) -> bool:
+    """Whether no sizeable part is a layer higher than the rest."""
+    blur_cells = _BLOTCH_PER_SIDE * observation.grid.cells
+    height_m, weight = (
+        cv2.GaussianBlur(picture.astype(np.float32), (0, 0), blur_cells)[observation.mask]
+        for picture in (observation.height_m, observation.mask)
+    )
+    low_m, high_m = np.percentile(height_m / weight, [25, 92])
+    return bool(high_m < _FLAT_HEIGHT_RATIO * low_m + _RIPPLE_M)
