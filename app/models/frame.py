@@ -5,7 +5,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from app.models.arrays import ColorImage, DepthImage, Mask, Pose
 from app.models.camera import Intrinsics
@@ -28,6 +28,8 @@ class Frame:
     time_s: float | None = None
     """When it was taken, on the cell's clock."""
     table_from_camera: Pose | None = None
+    infrared: NDArray[np.uint8] | None = None
+    """(rows, columns), 0 where there is no depth. For watching: it is not saved."""
 
     def __post_init__(self) -> None:
         _check_lens(self.intrinsics)
