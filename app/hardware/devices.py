@@ -43,6 +43,10 @@ class Camera(Device):
     async def capture(self) -> Frame:
         """A frame for a decision: taken after this call began, with as little noise as the camera can give."""
 
+    def clear_fault(self) -> None:
+        """Start a lost or frozen camera again; a working one is left alone."""
+        return
+
 
 @dataclass(frozen=True, eq=False)
 class ArmState:

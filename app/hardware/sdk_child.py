@@ -1,7 +1,7 @@
 """The child's side of `sdk_process`: one thread that alternates between the console's commands and an SDK.
 
 It stops its device and exits when the console dies or the link fails. A hung SDK may hold the GIL, so hangs are left
-to the kernel: every call runs under a timer whose signal kills the process, and a controller brakes when its client dies.
+to the kernel: each call runs under a timer whose signal kills the process, and its controller then brakes.
 """
 
 import os
@@ -108,11 +108,12 @@ class _Server:
         self._fault: str | None = None
         self._stamp: float | None = None
         self._moving = False
+        self._console = os.getppid()
         self._console_heard_s = self._device_heard_s = time.monotonic()
 
     def run(self) -> None:
-        """Returns when the console has closed its end, by choice or by dying."""
-        while (waiting := self._receive()) is not None:
+        """Returns when the console has closed its end or died; a fork of a dead console may keep that end open."""
+        while (waiting := self._receive()) is not None and os.getppid() == self._console:
             stops = [index for index, (_, name, _) in enumerate(waiting) if name == "stop"]
             for number, name, arguments in waiting[stops[-1] if stops else 0 :]:
                 self._obey(name, arguments)

@@ -8,7 +8,6 @@ import itertools
 import logging
 import os
 import pickle
-import select
 import signal
 import socket
 import subprocess
@@ -18,7 +17,7 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 from importlib.util import find_spec
-from multiprocessing.connection import Connection
+from multiprocessing.connection import Connection, wait
 from typing import Any, NamedTuple
 
 from app.hardware.sdk_child import MESSAGE_BYTES, OPENING_LIMIT_S, Reading
@@ -91,7 +90,7 @@ class _Child:
 
     def _listen(self, readings: Connection) -> None:
         with readings, suppress(EOFError, OSError):
-            while ready := select.select([readings, self._commands], [], [], OPENING_LIMIT_S + 5)[0]:
+            while ready := wait([readings, self._commands], OPENING_LIMIT_S + 5):
                 if readings not in ready:
                     break
                 self.reading = readings.recv()

@@ -23,6 +23,7 @@ _DYNAMICS = franky.RelativeDynamicsFactor(velocity=1.0, acceleration=0.25, jerk=
 _JOINT_SPEED_RAD_S, _JOINT_ACCELERATION_RAD_S2, _JOINT_JERK_RAD_S3 = 2.0, 7.0, 3000.0
 _SLOWEST_M_S, _SLOWEST_RAD_S = 0.002, 0.02
 _AT_REST_RAD_S = 0.01
+_SETTLING_LIMIT_MS = 300
 _PAYLOAD_RADIUS_M = 0.05
 _MOST_PACKETS_MISSED = 0.01
 _HELD_BY_OPERATOR = {
@@ -42,7 +43,7 @@ class FrankaLink(Link):
     is_arm = True
     silence_limit_s = 0.5
     _tool_set = False
-    _moving = False
+    _settled_by_ms = 0
     _stopping = False
     _guiding = False
 
@@ -61,12 +62,15 @@ class FrankaLink(Link):
         if moving and self._stopping:
             self.stop()  # the first may have overtaken the move, which franky starts from another thread
         self._state = state = self._robot.state
-        # The arm trails its commands a little.
-        self._moving = moving or (self._moving and bool(np.abs(state.dq).max() > _AT_REST_RAD_S))
+        now_ms = state.time.to_msec()
+        if moving:
+            self._settled_by_ms = now_ms + _SETTLING_LIMIT_MS
+        elif np.abs(state.dq).max() < _AT_REST_RAD_S:  # the arm trails its commands a little
+            self._settled_by_ms = 0
         unset = None if self._tool_set else _TOOL_REFUSED
         base_from_tip = state.O_T_EE.matrix @ state.F_T_EE.inverse.matrix @ self.flange_from_tip
         values = base_from_tip.tolist(), state.q.tolist()
-        return Reading(state.time.to_msec(), values, self._moving, self._trouble(state) or aborted or unset)
+        return Reading(now_ms, values, now_ms < self._settled_by_ms, self._trouble(state) or aborted or unset)
 
     def move_tip(self, base_from_tip: Pose, duration_s: float) -> None:
         target = franky.Affine(base_from_tip)
@@ -135,7 +139,7 @@ class FrankaLink(Link):
         self._tool_set = True
 
     def _start(self, motion: Any) -> None:
-        self._moving, self._stopping, self._guiding = True, False, False
+        self._stopping = self._guiding = False
         self._robot.move(motion, asynchronous=True)
 
     def _trouble(self, state: franky.RobotState) -> str | None:

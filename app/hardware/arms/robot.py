@@ -6,29 +6,22 @@ from ipaddress import IPv4Address
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import numpy as np
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from app.hardware.devices import Arm, ArmState
 from app.hardware.sdk_process import Extra, SdkProcess
 from app.hardware.settings import ArmSettings, Finding
 from app.models.arrays import Floats, Pose
 from app.models.errors import BadInput, DeviceFault, UnsafeMotion
+from app.models.layout import metres
 from app.models.yaml_file import Schema
 
 if TYPE_CHECKING:
     from app.hardware.kinematics.chain import Kinematics
 
-_LONGEST_TOOL_M = 0.6
 _MODEL_TOLERANCE_M = 0.01
 
-
-def _tool_sized(length_m: float) -> float:
-    if abs(length_m) > _LONGEST_TOOL_M:
-        raise ValueError(f"{length_m:g} is more than {_LONGEST_TOOL_M} m. Give metres, not millimetres")
-    return length_m
-
-
-ToolLength = Annotated[float, AfterValidator(_tool_sized)]
+ToolLength = Annotated[float, metres(0.6)]
 ToolPoint = tuple[ToolLength, ToolLength, ToolLength]
 """In the flange's frame, whose z points out of the flange."""
 

@@ -1,0 +1,90 @@
+import mujoco
+import numpy as np
+import pytest
+import ur_analytic_ik
+from franky_sim.mujoco_simulator import MujocoSimulator
+from hypothesis import given
+from hypothesis import strategies as st
+
+from app.hardware.arms.franka import FrankaSettings
+from app.hardware.arms.ur import UrSettings
+from app.hardware.kinematics.chain import NEAR_SINGULARITY, straight_line
+from app.hardware.kinematics.clearance import Capsules, capsule_gaps_m, table_gaps_m
+from app.models.errors import UnsafeMotion
+from tests.rigs import franka, ur
+from tests.rigs.devices import shifted
+
+UR_MODELS = ["ur3", "ur5", "ur10", "ur3e", "ur5e", "ur10e"]
+FR3 = FrankaSettings(driver="franka", model="fr3", address=None).kinematics()
+
+
+def ur_kinematics(model="ur5e", tip_m=(0, 0, 0), **keys):
+    return UrSettings(driver="ur", model=model, address=None, tip_m=tip_m, payload_kg=1, **keys).kinematics()
+
+
+ARMS = [(FR3, np.array(franka.READY_RAD)), (ur_kinematics(tip_m=(0, 0, 0.16)), np.array(ur.READY_RAD))]
+
+
+@pytest.mark.parametrize("model", UR_MODELS)
+def test_ur_flange_agrees_with_an_analytic_solver(model):
+    joints_rad = np.random.default_rng(0).uniform(-3, 3, (20, 6))
+    expected = [getattr(ur_analytic_ik, model).forward_kinematics(*joints) for joints in joints_rad]
+    assert ur_kinematics(model).base_from_tip(joints_rad) == pytest.approx(np.array(expected), abs=1e-9)
+
+
+@pytest.mark.parametrize(("kinematics", "start_rad"), ARMS)
+@given(shift_m=st.tuples(*[st.floats(-0.12, 0.12)] * 3))
+def test_path_meets_every_pose_and_returns_on_the_same_branch(kinematics, start_rad, shift_m):
+    start = kinematics.base_from_tip(start_rad)
+    end = shifted(start, *shift_m)
+    poses = np.concatenate([straight_line(start, end), straight_line(end, start)])
+    path_rad = kinematics.follow(start_rad, poses)
+    assert kinematics.base_from_tip(path_rad) == pytest.approx(poses, abs=1e-4)
+    assert path_rad[-1] == pytest.approx(start_rad, abs=1e-3)
+    assert kinematics.singularity_margin(path_rad).min() > NEAR_SINGULARITY
+
+
+@pytest.mark.parametrize(("kinematics", "start_rad"), ARMS)
+@pytest.mark.parametrize("shift_m", [1.0, np.nan])
+def test_path_out_of_reach_is_refused(kinematics, start_rad, shift_m):
+    start = kinematics.base_from_tip(start_rad)
+    with pytest.raises(UnsafeMotion, match="cannot follow"):
+        kinematics.follow(start_rad, straight_line(start, shifted(start, x=shift_m), steps=100))
+
+
+def test_wrist_that_turns_past_its_limit_is_not_wrapped():
+    start_rad = np.array([*franka.READY_RAD[:6], 2.8])
+    start, end = FR3.base_from_tip(np.array([start_rad, start_rad + np.eye(7)[6]]))
+    assert FR3.follow(start_rad, straight_line(start, end))[-1, 6] == pytest.approx(3.8, abs=1e-3)
+
+
+@pytest.mark.parametrize("joint", [2, 4], ids=["straight elbow", "aligned wrist"])
+def test_known_singularities_have_no_margin(joint):
+    joints_rad = np.array(ur.READY_RAD)
+    joints_rad[joint] = 0.0
+    assert ur_kinematics().singularity_margin(joints_rad) == pytest.approx(0, abs=1e-9)
+
+
+def test_only_base_and_fingers_touch_the_table_in_a_grasp_and_a_camera_is_counted():
+    camera = {"name": "camera", "from_m": (0.1, 0, 0), "to_m": (0.1, 0, 0.1), "radius_m": 0.02}
+    kinematics, start_rad = ur_kinematics(tip_m=(0, 0, 0.16), attachments=[camera]), np.array(ur.READY_RAD)
+    start = kinematics.base_from_tip(start_rad)
+    down_rad = kinematics.follow(start_rad, straight_line(start, shifted(start, z=-start[2, 3])))[-1]
+    capsules = kinematics.capsules(down_rad).without("base", "fingers")
+    assert table_gaps_m(capsules).min() > 0.02
+    assert table_gaps_m(capsules)[capsules.names.index("camera")] == pytest.approx(0.04, abs=1e-3)
+
+
+def test_franka_capsules_enclose_the_simulators_collision_meshes():
+    with MujocoSimulator() as world:
+        robot = world.add_robot(initial_q=(0.7, 0.3, -0.9, -1.6, 1.1, 2.4, -1.3))
+        world.start()
+        model, data = world.model, world.data
+        mujoco.mj_forward(model, data)
+        capsules = FR3.capsules(np.array(robot.inner_state.q))
+        for geom in np.flatnonzero(model.geom_contype * (model.geom_type == mujoco.mjtGeom.mjGEOM_MESH)):
+            mesh = model.geom_dataid[geom]
+            vertices_m = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]]
+            points_m = vertices_m @ data.geom_xmat[geom].reshape(3, 3).T + data.geom_xpos[geom]
+            points = Capsules((), points_m, points_m, np.zeros(len(points_m)))
+            assert capsule_gaps_m(points, capsules).min(axis=1).max() < 0.001, model.mesh(mesh).name

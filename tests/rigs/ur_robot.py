@@ -1,0 +1,108 @@
+"""What a UR arm running ur_rtde's script does with each command. Its kinematics are ur-analytic-ik's, not ours."""
+
+import time
+
+import numpy as np
+import ur_analytic_ik
+from scipy.spatial.transform import Rotation
+
+READY, DONE = 1, 2
+NORMAL, PROTECTIVE_STOP, EMERGENCY_STOP = 1, 1 << 2, 1 << 7
+MOVE_J, MOVE_L, SET_PAYLOAD, TEACH, END_TEACH, SET_TCP, STOP_L, STOP_J = 1, 3, 17, 18, 19, 29, 33, 34
+SET_WATCHDOG, STOP_SCRIPT = 35, 255
+
+
+def matrix(pose):
+    result = np.eye(4)
+    result[:3, 3], result[:3, :3] = pose[:3], Rotation.from_rotvec(pose[3:]).as_matrix()
+    return result
+
+
+class UrRobot:
+    """Moves at constant speed, and stops at once."""
+
+    def __init__(self, model, joints_rad):
+        self._solver = getattr(ur_analytic_ik, model)
+        self.joints_rad, self.speeds_rad_s = np.array(joints_rad), np.zeros(6)
+        self.flange_from_tip, self.payload_kg = np.eye(4), 0.0
+        self.safety, self.running, self.guiding, self.handshake = NORMAL, False, False, 0
+        self.moves, self.stops_s, self.operation = 0, [], 0
+        self.path = self._watchdog_s = None
+        self._kicked_s = self._ticked_s = time.monotonic()
+
+    @property
+    def base_from_tip(self):
+        return self._solver.forward_kinematics(*self.joints_rad) @ self.flange_from_tip
+
+    @property
+    def pose(self):
+        tip = self.base_from_tip
+        return [*tip[:3, 3], *Rotation.from_matrix(tip[:3, :3]).as_rotvec()]
+
+    def start_script(self):
+        if self.safety == NORMAL:
+            self.running, self.handshake = True, READY
+
+    def end_script(self, safety=None):
+        self.running = self.guiding = False
+        self.path = self._watchdog_s = None
+        self.safety = safety or self.safety
+
+    def obey(self, command, numbers):
+        self._kicked_s = time.monotonic()
+        if not self.running or command == 0:
+            self.handshake = READY if self.running else 0
+        elif self.handshake == READY:
+            self.handshake = DONE
+            self._execute(command, numbers)
+
+    def tick(self):
+        now_s, before = time.monotonic(), self.joints_rad
+        step_s, self._ticked_s = now_s - self._ticked_s, now_s
+        if self._watchdog_s and now_s - self._kicked_s > self._watchdog_s:
+            self.end_script(PROTECTIVE_STOP)
+        if self.path:
+            self._share = min(1.0, self._share + step_s / self._duration_s)
+            self.joints_rad = self.path(self._share)
+            self.path = self.path if self._share < 1 else None
+        self.speeds_rad_s = (self.joints_rad - before) / step_s
+
+    def _execute(self, command, numbers):
+        if command == MOVE_J:
+            start, travel = self.joints_rad, numbers[:6] - self.joints_rad
+            self._begin(lambda share: start + share * travel, np.abs(travel).max() / numbers[6])
+        elif command == MOVE_L:
+            self._begin_line(matrix(numbers[:6]), numbers[6])
+        elif command in (STOP_L, STOP_J):
+            self.stops_s.append(time.monotonic())
+            self.path = None
+        elif command == SET_TCP:
+            self.flange_from_tip = matrix(numbers[:6])
+        elif command == SET_PAYLOAD:
+            self.payload_kg = numbers[0]
+        elif command == SET_WATCHDOG:
+            self._watchdog_s = 1 / numbers[0]
+        elif command in (TEACH, END_TEACH):
+            self.guiding = command == TEACH
+        elif command == STOP_SCRIPT:
+            self.end_script()
+
+    def _begin(self, path, duration_s):
+        self.path, self._share, self._duration_s = path, 0.0, max(duration_s, 1e-3)
+        self.moves, self.operation = self.moves + 1, (self.operation + 1) % 128
+
+    def _begin_line(self, end, speed):
+        start = self.base_from_tip
+        shift_m = start[:3, :3].T @ (end - start)[:3, 3]
+        turn_rad = Rotation.from_matrix(start[:3, :3].T @ end[:3, :3]).as_rotvec()
+
+        def path(share):
+            flange = start @ matrix(share * np.r_[shift_m, turn_rad]) @ np.linalg.inv(self.flange_from_tip)
+            solutions = np.reshape(self._solver.inverse_kinematics(flange), (-1, 6))
+            steps = (solutions - self.joints_rad + np.pi) % (2 * np.pi) - np.pi
+            if not len(steps):
+                self.end_script(PROTECTIVE_STOP)
+                return self.joints_rad
+            return self.joints_rad + min(steps, key=np.linalg.norm)
+
+        self._begin(path, max(np.linalg.norm(shift_m), np.linalg.norm(turn_rad)) / speed)
