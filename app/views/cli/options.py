@@ -17,3 +17,9 @@ FixedGoalOption: TypeAlias = Annotated[
 OutOption: TypeAlias = Annotated[
     Path | None, Option("--out", metavar="DIR", help="A new folder for the session; else one in your data folder.")
 ]
+WeightsOption: TypeAlias = Annotated[
+    Path | None, Option("--weights", metavar="FILE", help="Weights from `foldstation train`, in place of the shipped.")
+]
+WorkersOption: TypeAlias = Annotated[
+    int | None, Option("--workers", metavar="N", min=1, help="Processes to use; else one for each core.")
+]

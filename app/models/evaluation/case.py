@@ -1,0 +1,40 @@
+"""One problem of a benchmark, and what came of it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from app.models.arrays import Indices, Points3, Pose
+from app.models.cloth.body import Cloth
+from app.models.cloth.scene import Scene
+from app.models.goal import Goal
+from app.models.observation import Observation
+
+Scores: TypeAlias = dict[str, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    name: str
+    group: str
+    cloth: Cloth
+    scene: Scene
+    goal: Goal
+    score: Callable[[Points3], Scores]
+    """Of the cloth's vertices."""
+    believed_pose: Pose | None = None
+    """The cell's `table_from_camera`, where that is not the true one."""
+    fixed_goal: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    name: str
+    group: str
+    scores: Scores
+    idle: Scores
+    """The scores of doing nothing."""
+    wanted: Observation
+    """The last sub-goal, as it was laid on the table."""
+    end_m: Points3
+    triangles: Indices

@@ -1,0 +1,48 @@
+"""A suite's figures."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from app.models.evaluation.case import Outcome
+from app.models.evaluation.scores import Estimate, estimate
+
+
+class Row(NamedTuple):
+    cases: int
+    measured: Estimate | None
+    """None where there were no such cases."""
+    idle: float | None = None
+    """What doing nothing scores."""
+    published: float | None = None
+    """The paper's figure, from its own simulator."""
+
+
+def ffn_summary(outcomes: Sequence[Outcome]) -> dict[str, Row]:
+    def row(key: str, groups: Sequence[str], published: float | None) -> Row:
+        return _row([outcome for outcome in outcomes if outcome.group in groups], key)._replace(published=published)
+
+    square = ["one_step", "multi_step"]
+    return {
+        "error_mm": row("error_mm", square, 6.62),
+        "one_step_mm": row("error_mm", ["one_step"], 4.54),
+        "multi_step_mm": row("error_mm", ["multi_step"], 20.47),
+        "in_plane_mm": row("in_plane_mm", square, None),
+        "rectangle_mm": row("error_mm", ["rectangle"], 10.70),
+        "tshirt_mm": row("error_mm", ["tshirt"], 20.91),
+    }
+
+
+def fold_summary(outcomes: Sequence[Outcome], verdicts: Sequence[tuple[str | None, bool]]) -> dict[str, Row]:
+    # Half of the verdicts' cases are flawed, so plain accuracy is balanced, and never saying "reached" scores half.
+    agreed = [reached == (flaw is None) for flaw, reached in verdicts]
+    rows = {key: _row(outcomes, key) for key in ("error_mm", "iou", "success", "actions")}
+    return rows | {"verdict_agreement": Row(len(agreed), estimate(agreed), idle=0.5)}
+
+
+def _row(outcomes: Sequence[Outcome], key: str) -> Row:
+    if not outcomes:
+        return Row(0, None)
+    idle = float(np.mean([outcome.idle[key] for outcome in outcomes])) if key in outcomes[0].idle else None
+    return Row(len(outcomes), estimate([outcome.scores[key] for outcome in outcomes]), idle)

@@ -1,0 +1,23 @@
+"""The engines in which a benchmark's cloth can live."""
+
+from app.models.arrays import Affine
+from app.models.cloth.body import Cloth
+from app.models.cloth.fabric import Fabric
+from app.models.cloth.mesh import Mesh
+from app.models.cloth.particles import ParticleCloth
+from app.models.errors import BadInput
+
+
+def new_cloth(world: str, mesh: Mesh, fabric: Fabric, table_from_cloth: Affine | None = None) -> Cloth:
+    if world == "builtin":
+        return ParticleCloth(mesh, fabric, table_from_cloth)
+    try:
+        from app.models.cloth.mujoco_cloth import MujocoCloth
+    except ModuleNotFoundError as error:
+        raise BadInput('The mujoco world needs an extra: .venv/bin/pip install -e ".[mujoco]"') from error
+    return MujocoCloth(mesh, fabric, table_from_cloth)
+
+
+def particles_in(world: str) -> int:
+    """MuJoCo takes seconds for a fold, so its cloth is coarser."""
+    return 625 if world == "builtin" else 361

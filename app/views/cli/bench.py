@@ -1,0 +1,69 @@
+"""`foldstation bench`: the suites of docs/benchmarks.md."""
+
+from datetime import datetime
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from app.views.cli.options import PolicyOption, WeightsOption, WorkersOption
+from app.views.cli.output import JsonOption, print_result, progress_bar, say
+
+
+class Suite(StrEnum):
+    FFN = "ffn"
+    FOLD = "fold"
+
+
+class World(StrEnum):
+    BUILTIN = "builtin"
+    MUJOCO = "mujoco"
+
+
+def bench(
+    suite: Annotated[Suite, Argument()],
+    policy: PolicyOption = "flow",
+    goals: Annotated[Path | None, Option(metavar="PATH", help="For ffn: the folder of FabricFlowNet's goals.")] = None,
+    world: Annotated[World, Option(help="The engine that moves the cloth.")] = World.BUILTIN,
+    cases: Annotated[int | None, Option(metavar="N", min=1, max=100_000, help="Spread evenly over the goals.")] = None,
+    seed: Annotated[int, Option(metavar="N", min=0)] = 0,
+    arms: Annotated[int, Option(metavar="N", min=1, max=2)] = 2,
+    weights: WeightsOption = None,
+    workers: WorkersOption = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="A new folder for the table and the worst cases.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Measure a policy in simulation."""
+    from platformdirs import user_data_path
+
+    from app.controllers.benchmark import Benchmark
+    from app.models.errors import BadInput
+    from app.models.pictures import write_picture
+    from app.models.policies.catalogue import load_policy
+    from app.models.records.session import require_new_folder
+    from app.models.storage import write_whole
+    from app.views.reports.benchmark import contact_sheet, table
+
+    if policy == "human":
+        raise BadInput("The human policy takes clicks, so it cannot run a benchmark.")
+    out = out or user_data_path("foldstation") / "benchmarks" / f"{datetime.now():%Y-%m-%d_%H-%M-%S_%f}_{suite}"
+    require_new_folder(out)
+    benchmark = Benchmark(suite, partial(load_policy, policy, arms, weights), goals, world, cases, seed, arms)
+    benchmark.new_policy()  # so that a wrong name or file is reported before any work
+    with progress_bar(suite, benchmark.total) as advance:
+        for _ in benchmark.run(workers):
+            advance()
+    summary = benchmark.summary()
+    write_whole(out / "table.md", table(summary).encode())
+    write_picture(out / "worst.png", contact_sheet(benchmark.outcomes))
+    say(f"The table and the worst cases are in {out}")
+    result = {
+        "summary": {key: row.measured and row.measured.mean for key, row in summary.items()},
+        "intervals": {key: row.measured and row.measured[1:] for key, row in summary.items()},
+        "do_nothing": {key: row.idle for key, row in summary.items()},
+        "cases": [{"name": outcome.name, "group": outcome.group, **outcome.scores} for outcome in benchmark.outcomes],
+        "out": out,
+    }
+    print_result(result, as_json, table(summary))

@@ -1,0 +1,65 @@
+"""`foldstation generate` and `foldstation train`. Run either again to go on where it stopped."""
+
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from app.views.cli.options import WorkersOption
+from app.views.cli.output import JsonOption, print_result, progress_bar
+
+
+class Data(StrEnum):
+    FOLDS = "folds"
+
+
+class Learner(StrEnum):
+    FLOW = "flow"
+    FLOW_PAPER = "flow-paper"
+
+
+_DATA = Path("training/folds")
+_SEED = Option(metavar="N", min=0)
+
+
+def generate(
+    kind: Annotated[Data, Argument()] = Data.FOLDS,
+    out: Annotated[Path, Option(metavar="DIR")] = _DATA,
+    episodes: Annotated[int, Option(metavar="N", min=1, max=10_000_000, help="Rounded up to a multiple of 50.")] = 6900,
+    seed: Annotated[int, _SEED] = 0,
+    workers: WorkersOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Simulate training data. Run it again to go on where it stopped."""
+    from app.controllers.workers import in_parallel
+    from app.models.learning.dataset import EPISODES_PER_SHARD, shard_path, write_shard
+
+    shards = -(-episodes // EPISODES_PER_SHARD)
+    missing = [shard for shard in range(shards) if not shard_path(out, seed, shard).exists()]
+    episodes = shards * EPISODES_PER_SHARD
+    with progress_bar(kind, episodes, episodes - len(missing) * EPISODES_PER_SHARD) as advance:
+        for _ in in_parallel(partial(write_shard, out, seed), missing, workers):
+            advance(EPISODES_PER_SHARD)
+    print_result({"episodes": episodes, "out": out}, as_json, f"{episodes} episodes are in {out}")
+
+
+def train(
+    policy: Annotated[Learner, Argument()] = Learner.FLOW,
+    data: Annotated[Path, Option(metavar="DIR", help="What `foldstation generate` wrote.")] = _DATA,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Else training/POLICY.safetensors.")] = None,
+    steps: Annotated[int, Option(metavar="N", min=1, help="Batches of 24 samples.")] = 7560,
+    seed: Annotated[int, _SEED] = 0,
+    as_json: JsonOption = False,
+) -> None:
+    """Train a policy's network, on a GPU where there is one. Run it again to go on where it stopped."""
+    from app.controllers.training import Training
+
+    training = Training(policy.value, data, out or _DATA.with_name(f"{policy}.safetensors"), steps, seed)
+    with progress_bar(f"{policy} on {training.trainer.device}", steps, training.trainer.step) as advance:
+        for _ in training.trainer.train(steps):
+            advance()
+    card = training.finish()
+    scores = ", ".join(f"{name} {value}" for name, value in card["scores"].items())
+    print_result({"weights": training.out, "card": card}, as_json, f"Wrote {training.out}. Held out: {scores}")

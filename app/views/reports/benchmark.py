@@ -1,0 +1,54 @@
+"""A benchmark's table, and a contact sheet of its worst cases."""
+
+from collections.abc import Mapping, Sequence
+
+import cv2
+import numpy as np
+
+from app.models.arrays import ColorImage
+from app.models.evaluation.case import Outcome
+from app.models.evaluation.summary import Row
+from app.models.learning.window import window_around
+from app.models.relief import Relief
+from app.views.reports import drawing
+from app.views.reports.colors import height_colors
+
+_CELLS = 180
+_COLUMNS, _ROWS = 4, 4
+
+
+def table(summary: Mapping[str, Row]) -> str:
+    """Markdown that also reads well in a terminal."""
+
+    def figure(value: float | None) -> str:
+        return "" if value is None else f"{value:.3g}"
+
+    lines = [["Figure", "Cases", "Measured", "95% interval", "Doing nothing", "Published*"]]
+    for key, (cases, measured, idle, published) in summary.items():
+        if measured:
+            interval = f"{figure(measured.low)} to {figure(measured.high)}"
+            lines.append([key, str(cases), figure(measured.mean), interval, figure(idle), figure(published)])
+    columns = [column for column in zip(*lines, strict=True) if any(column[1:])]
+    padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in columns]
+    ruled = [[column[0], "-" * len(column[0]), *column[1:]] for column in padded]
+    note = "\n\n* From the paper's own simulator, SoftGym." if columns[-1][0].endswith("*") else ""
+    return "\n".join(f"| {' | '.join(line)} |" for line in zip(*ruled, strict=True)) + note
+
+
+def contact_sheet(outcomes: Sequence[Outcome]) -> ColorImage:
+    """For each case the last sub-goal, and beside it the result with that sub-goal's outline."""
+    worst = sorted(outcomes, key=lambda outcome: (outcome.scores.get("success", 0), -outcome.scores["error_mm"]))
+    tiles = [_tile(outcome) for outcome in worst[: _COLUMNS * _ROWS]]
+    return drawing.stacked([drawing.side_by_side(tiles[k : k + _COLUMNS]) for k in range(0, len(tiles), _COLUMNS)])
+
+
+def _tile(outcome: Outcome) -> ColorImage:
+    wanted = outcome.wanted
+    grid = window_around(wanted.outline_m, outcome.end_m[:, :2], wanted.size_m, _CELLS)
+    reliefs = Relief.of(wanted, grid), Relief.drawn(outcome.end_m, outcome.triangles, grid)
+    goal, result = (
+        cv2.copyTo(height_colors(height_m, 0, float(np.quantile(height_m, 0.995))), (cover > 0.5).view(np.uint8))
+        for height_m, cover in reliefs
+    )
+    drawing.outline(result, grid.to_cells(wanted.outline_m))
+    return drawing.titled(np.hstack([goal, result]), f"{outcome.name}: {outcome.scores['error_mm']:.1f} mm")
