@@ -67,7 +67,7 @@ class Home(Schema):
     """The picture pose, in the table frame: where a gripper waits, clear of the camera's view."""
 
     tip_m: Position
-    yaw_deg: float = Field(0.0, ge=-180, le=180)
+    yaw_deg: float = Field(default=0.0, ge=-180, le=180)
 
 
 class ArmLayout(Schema):
@@ -96,8 +96,8 @@ class ArmLayout(Schema):
 class Layout(Schema):
     arms: dict[str, ArmLayout] = Field(min_length=1, max_length=2)
     workspace: Workspace
-    speed_m_s: float = Field(0.1, ge=0.005, le=MAX_SPEED_M_S)
-    separation_m: Annotated[float, metres(1.0)] = Field(0.15, gt=0)
+    speed_m_s: float = Field(default=0.1, ge=0.005, le=MAX_SPEED_M_S)
+    separation_m: Annotated[float, metres(1.0)] = Field(default=0.15, gt=0)
     """The least distance between two arms, each taken as the line from its base to its tip, seen from above."""
     grasp_yaw: Literal["across-edge", "along-move"] = "across-edge"
     """The direction in which the fingers close, for a move that does not give one."""

@@ -15,6 +15,7 @@ MAX_STRETCH_M = 0.01
 """How much further apart than at their grasp two closed grippers may be planned to go."""
 _SAMPLE_M = 0.002
 _FURTHEST_M = 10.0
+_LONGEST_S = 1800.0
 _SLACK_M = 2e-4
 """A controller at rest reports about this much jitter, so a pose on a limit must not count as beyond it."""
 
@@ -46,8 +47,8 @@ def _check_form(plan: MotionPlan, layout: Layout) -> None:
         raise UnsafeMotion("The plan holds a value that is not a finite number.")
     if np.abs(plan.tips_m).max() > _FURTHEST_M:
         raise UnsafeMotion("The plan leads far out of reach. Is it in millimetres?")
-    if (np.diff(plan.times_s) <= 0).any():
-        raise UnsafeMotion("The plan's times do not rise.")
+    if plan.times_s[0] != 0 or (np.diff(plan.times_s) <= 0).any() or plan.times_s[-1] > _LONGEST_S:
+        raise UnsafeMotion(f"The plan's times must rise from 0, to at most {_LONGEST_S:.0f} s.")
 
 
 def _check_speeds(plan: MotionPlan, layout: Layout) -> None:
@@ -65,7 +66,7 @@ def _check_stretch(plan: MotionPlan) -> None:
         return
     spans_m = np.linalg.norm(plan.tips_m[:, 0] - plan.tips_m[:, 1], axis=1)
     grasped_m = np.inf
-    for both_closed, span_m, next_span_m in zip(plan.closed.all(axis=1), spans_m, spans_m[1:], strict=False):
+    for both_closed, span_m, next_span_m in zip(map(all, plan.closed), spans_m, spans_m[1:], strict=False):
         grasped_m = (span_m if grasped_m == np.inf else grasped_m) if both_closed else np.inf
         if next_span_m > grasped_m + MAX_STRETCH_M:
             raise UnsafeMotion(f"The two arms would stretch the cloth by {1000 * (next_span_m - grasped_m):.0f} mm.")

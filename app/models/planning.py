@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from app.models.action import Action, Move
-from app.models.arrays import Points2
+from app.models.arrays import Points2, Points3
 from app.models.errors import BadInput, UnsafeMotion
 from app.models.geometry import lifted
 from app.models.layout import Layout
@@ -23,6 +23,7 @@ SLOW_DESCENT_M = 0.02
 _FORGIVEN_STRETCH = 0.06
 """Places that lie up to this fraction further apart than their picks are pulled together."""
 _EDGE_SPAN_M = 0.015
+_AROUND_M = np.array(list(product(np.linspace(-0.012, 0.012, 7), repeat=2)))
 
 Check: TypeAlias = Callable[[MotionPlan], None]
 """Raises `UnsafeMotion` for a plan that the cell would refuse."""
@@ -88,9 +89,9 @@ def _pick_and_place(route: Route, arms: Sequence[int], moves: Action, observatio
     places_m = _without_stretch(picks_m, np.array([move.place_m[:2] for move in moves]))
     layouts = [list(layout.arms.values())[arm] for arm in arms]
     grasps_m, releases_m = lifted(picks_m), lifted(places_m)
-    for arm, move, grasp_m, release_m in zip(layouts, moves, grasps_m, releases_m, strict=True):
+    for arm, grasp_m, release_m in zip(layouts, grasps_m, releases_m, strict=True):
         grasp_m[2] = arm.floor_under_m(grasp_m)
-        release_m[2] = arm.floor_under_m(release_m) + max(observation.surface(release_m)[2], 0) + max(move.pick_m[2], 0)
+        release_m[2] = arm.floor_under_m(release_m) + _top_m(observation, release_m) + _top_m(observation, grasp_m)
     hover_m = max(grasps_m[:, 2].max() + observation.height_m.max(), releases_m[:, 2].max()) + HOVER_M
     # Fingers are alike after half a turn, so no wrist needs to turn by more than a quarter.
     yaws_rad = nearest_turn(
@@ -107,6 +108,11 @@ def _pick_and_place(route: Route, arms: Sequence[int], moves: Action, observatio
     route.go(arms, arcs_m[-1], closed=False)
     route.go(arms, lifted(places_m, hover_m))
     route.go_home(arms)
+
+
+def _top_m(observation: Observation, point_m: Points3) -> float:
+    """The cloth's height around a point. The point itself is usually on an edge, where the picture fades to 0."""
+    return max(0.0, float(np.percentile(observation.grid.sample(observation.height_m, point_m[:2] + _AROUND_M), 90)))
 
 
 def _without_stretch(picks_m: Points2, places_m: Points2) -> Points2:
