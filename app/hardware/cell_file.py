@@ -8,8 +8,10 @@ from pydantic import AfterValidator, Field, ValidationInfo, ValidatorFunctionWra
 from app.hardware.catalogue import AnyArm, AnyCamera, AnyGripper
 from app.hardware.replay import ReplayCamera
 from app.hardware.settings import CameraSettings, DeviceSettings
-from app.models.errors import BadInput
+from app.models.errors import BadInput, UnsafeMotion
 from app.models.layout import ArmLayout, Layout, Mode, Placement, metres, open_table
+from app.models.limits import check_plan
+from app.models.route import Route, Stance
 from app.models.yaml_file import Schema, choices, read_yaml
 from app.resources import __file__ as resources_file
 
@@ -98,6 +100,16 @@ class CellFile(Layout):
                 raise ValueError(f"{key} names a driver, but the cell is simulated. Remove it, or 'simulated'")
             if not device and self.mode is Mode.LIVE:
                 raise ValueError(f"{key} is missing. A cell names the driver of every device, or has 'simulated'")
+        return self
+
+    @model_validator(mode="after")
+    def _homes_are_within_limits(self) -> Self:
+        standing = Route(self, Stance.at_home(self))
+        standing.go([])
+        try:
+            check_plan(standing.plan(), self)
+        except UnsafeMotion as refusal:
+            raise ValueError(f"a home breaks the cell's own limits. {refusal}") from refusal
         return self
 
     @model_validator(mode="after")

@@ -1,6 +1,7 @@
 """The safety gate: the only way to a command for an arm or a gripper."""
 
 import hashlib
+import logging
 from dataclasses import dataclass, replace
 from itertools import count
 
@@ -61,7 +62,10 @@ class Gate:
         """Stop every arm before returning, and latch. It takes no lock, so any thread may call it at any time."""
         self._latch = object()
         for manipulator in self._cell.manipulators:
-            manipulator.arm.stop()
+            try:
+                manipulator.arm.stop()
+            except Exception:  # a plug-in's bug must not keep the other arm going
+                logging.getLogger(__name__).exception("The arm '%s' did not take the stop", manipulator.name)
         self._permit = None
         if self._cell.mode is Mode.LIVE:
             self.armed = False
@@ -80,13 +84,13 @@ class Gate:
             await clock.sleep(POLL_S)
         require_healthy(self._cell)
         if self._latch is latch:
-            self._latch = None
+            self._latch = self._permit = None
 
     def arm(self) -> None:
         if self._cell.mode is Mode.REPLAY:
             raise UnsafeMotion("A replay moves nothing, and cannot be armed.")
         self._require_released()
-        require_healthy(self._cell)
+        self._stop_on_fault()
         self.armed, self._permit = True, None
 
     def disarm(self) -> None:
@@ -115,7 +119,7 @@ class Gate:
             raise Lapsed("That confirmation was used already, or is for an older plan.")
         if permit.fingerprint != self._fingerprint(permit.plan):
             raise Lapsed("The plan or the calibration has changed since it was shown.")
-        require_healthy(self._cell)
+        self._stop_on_fault()
         plan, measured = permit.plan, self._cell.stance()
         if self._any_moving() or not measured.is_near(Stance.along(plan, 0), ARM_TOLERANCE_M, ARM_TOLERANCE_RAD):
             raise Lapsed("An arm has moved since the plan was shown.")
@@ -137,6 +141,13 @@ class Gate:
             raise
         finally:
             self._running = False
+
+    def _stop_on_fault(self) -> None:
+        try:
+            require_healthy(self._cell)
+        except DeviceFault:
+            self.stop()
+            raise
 
     def _halt_if_stopped(self) -> None:
         if self.stopped:

@@ -87,7 +87,7 @@ class Supervisor:
 def _require_in_step(measured: Stance, start: Stance, end: Stance) -> None:
     """The gate checked the arms at equal fractions of each leg, so that is where they have to be."""
     legs_m, gone_m = end.tips_m - start.tips_m, measured.tips_m - start.tips_m
-    fraction = min(max(np.vdot(gone_m, legs_m) / max(np.vdot(legs_m, legs_m), 1e-12), 0.0), 1.0)
+    fraction = min(max(np.vdot(gone_m, legs_m) / (np.vdot(legs_m, legs_m) + 1e-12), 0.0), 1.0)
     if not np.linalg.norm(gone_m - fraction * legs_m, axis=1).max() <= _STRAY_M:
         raise DeviceFault("An arm strayed from its path, or fell out of step with the other.")
     if len(start.closed) == 2 and start.closed.all():
