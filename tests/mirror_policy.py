@@ -16,9 +16,8 @@ from app.models.proposal import Call, Proposal, Verdict
 from app.views.cli.main import main
 
 # Picks and places, in half sides from the towel's middle.
-DIAGONAL = [([(-1, -1)], [(1, 1)])]
 HALF = [([(-1, -1), (-1, 1)], [(1, -1), (1, 1)])]
-DOUBLE_TRIANGLE = [*DIAGONAL, ([(-1, 1)], [(1, -1)])]
+DOUBLE_RECTANGLE = [*HALF, ([(0, -1), (1, -1)], [(0, 1), (1, 1)])]
 
 
 def pictured_goal(folds, seed=99):

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable
-from dataclasses import replace
+from contextlib import suppress
 
 from app.controllers import deciding, looking, offering
 from app.controllers.state import Step
@@ -29,7 +29,9 @@ async def confirm(station: Station, offer: int, on_step: Callable[[Step], None] 
             await _recover(station, permit, stage)
         else:
             await _act(station, permit)
-            on_step(station.state.steps[-1])
+            with suppress(StorageFault):  # the cloth has moved all the same, and the next flush will complain
+                await station.recorder.flush()
+                on_step(station.state.steps[-1])
             if not await _carry_on(station):
                 return
     except Lapsed as lapse:
@@ -88,16 +90,11 @@ async def _act(station: Station, permit: Permit) -> None:
 
     def ended(outcome: Outcome, duration_s: float) -> None:
         station.recorder.note("outcome", step=number, outcome=outcome, duration_s=duration_s)
-        folder, before = station.recorder.folder_of(frame), state.proposal and state.proposal.verdict
+        folder, before = station.recorder.folder_of(frame), state.proposal.verdict if state.proposal else None
         step = Step(number, state.subgoal_index, state.moves, state.arms, outcome, folder, before)
         station.update(steps=(*state.steps, step))
 
     await _dispatch(station, permit, ended)
-    try:
-        await station.recorder.flush()
-    except StorageFault:
-        await _carry_on(station)  # the cloth has moved all the same
-        raise
 
 
 async def _carry_on(station: Station) -> bool:
@@ -110,8 +107,7 @@ async def _carry_on(station: Station) -> bool:
         await camera.show(camera.index + 1)
     station.untouched = False
     station.update(progress=state.progress.acted())
-    if state.hints.on_cloth_px or state.hints.off_cloth_px:  # they marked the cloth as it lay
-        station.use_hints(replace(state.hints, on_cloth_px=(), off_cloth_px=()))
+    looking.forget_marks(station)
     if station.policy:
         await asyncio.to_thread(station.policy.executed, state.steps[-1].moves)
     return True
@@ -136,7 +132,7 @@ async def _dispatch(station: Station, permit: Permit, ended: Callable[[Outcome, 
         if station.state.mode is not Mode.REPLAY:
             station.update(moving=True)
             station.gate.verify(permit)
-            outcome = Outcome.STOPPED
+            outcome, station.untouched = Outcome.STOPPED, False
             await station.gate.run(permit)
             outcome = Outcome.DONE
     except StorageFault:

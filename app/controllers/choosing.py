@@ -41,6 +41,7 @@ async def show_frame(station: Station, index: int) -> None:
     if not isinstance(camera := station.cell.camera, ReplayCamera):
         raise BadInput("Only a replay has frames to choose from.")
     await camera.show(index)
+    looking.forget_marks(station)
     await refresh(station)
 
 
@@ -50,11 +51,12 @@ async def start_over(station: Station) -> None:
 
 
 async def new_towel(station: Station) -> None:
+    looking.forget_marks(station)
     if station.state.mode is Mode.SIMULATION:
         station.cell.lay_new_cloth()
         await start_over(station)
     else:
-        _wait_for_cloth(station, "The cell is disarmed.")
+        _wait_for_cloth(station)
         station.update(flat=None, goal=None, progress=Progress())
 
 
@@ -93,7 +95,7 @@ def require_clear_view(station: Station) -> None:
         raise UnsafeMotion("The arms are not at their picture pose. Bring them there first.")
 
 
-def _wait_for_cloth(station: Station, notice: str) -> None:
+def _wait_for_cloth(station: Station, notice: str | None = None) -> None:
     acting.make_way_for_hands(station)
     offering.withdraw(station)
     station.update(observation=None, proposal=None, recovery=None, notice=notice)

@@ -19,7 +19,7 @@ from pathlib import Path
 from app.controllers import acting, capturing, choosing, deciding, unattended
 from app.controllers.draft import Draft, Handle, Pixel
 from app.controllers.editing import Editor
-from app.controllers.jobs import Jobs
+from app.controllers.jobs import Jobs, reported
 from app.controllers.options import Options
 from app.controllers.state import State
 from app.controllers.station import Station
@@ -64,7 +64,8 @@ class Folding:
         """Stop any motion, end the session and let go of the devices. Safe to call twice."""
         await self._jobs.cancel()
         await self._editor.idle()
-        await self._station.close()
+        with reported(self._station):
+            await self._station.close()
 
     # Motion
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from app.controllers.options import Options
@@ -20,7 +21,7 @@ _STILL_FLAT = 0.05
 
 
 async def picture(station: Station) -> Observation:
-    """A new observation, which neither the state nor the record hears of."""
+    """A new observation, which does not enter the state."""
     frame = await station.cell.capture()
     try:
         return await asyncio.to_thread(observe, frame, station.state.hints, like=station.state.flat)
@@ -56,6 +57,13 @@ async def register(station: Station, flat: Observation) -> None:
     station.untouched = True
     station.recorder.note("registration", frame=flat.frame)
     station.update(flat=flat, goal=None, progress=Progress())
+
+
+def forget_marks(station: Station) -> None:
+    """A click on or off the cloth holds only for the cloth as it lay."""
+    hints = station.state.hints
+    if hints.on_cloth_px or hints.off_cloth_px:
+        station.use_hints(replace(hints, on_cloth_px=(), off_cloth_px=()))
 
 
 async def lay_goal(station: Station, options: Options) -> None:

@@ -21,7 +21,7 @@ class Recorder:
 
     def __init__(self, folder: Path | None) -> None:
         """None records nothing."""
-        self._session = folder and Session(folder)
+        self._session = Session(folder) if folder else None
         self._waiting: deque[tuple[str, dict[str, Any], float]] = deque()
         self._writing = threading.Lock()
 
@@ -31,7 +31,7 @@ class Recorder:
         return self._session.folder if self._session and self._session.exists else None
 
     def folder_of(self, frame: Frame) -> Path | None:
-        return self._session and self._session.folder_of(frame)
+        return self._session.folder_of(frame) if self._session else None
 
     def note(self, kind: str, **data: Any) -> None:
         if self._session:

@@ -15,7 +15,8 @@ from app.controllers.station import Station
 from app.controllers.unattended import MOST_LIVE_ACTIONS, run_to_end
 from app.hardware.cell import Cell
 from app.hardware.cell_file import read_cell_file
-from app.models.errors import BadInput, ClothOutOfView, NoCloth
+from app.hardware.gate import MotionStopped
+from app.models.errors import BadInput, ClothOutOfView, DeviceFault, NoCloth, UnsafeMotion
 from app.models.layout import Mode
 from app.models.proposal import Verdict
 from app.models.records.session import require_new_folder
@@ -35,7 +36,7 @@ class Result:
     """The call after each action."""
     session: Path | None
     problem: str | None
-    """Why the run ended early."""
+    """Why the goal was not reached."""
     state: State = field(repr=False)
     """The last snapshot, with the aligned goal, the last observation and every step."""
 
@@ -70,8 +71,8 @@ async def _run(options: Options, ask: Ask | None, ask_each: bool, on_step: Calla
         if station.state.mode is not Mode.LIVE or (ask and await _make_ready(station, ask, ask_each)):
             try:
                 await run_to_end(station, approve=approve, on_step=on_step)
-            except (NoCloth, ClothOutOfView) as lost:
-                station.update(error=str(lost))
+            except (NoCloth, ClothOutOfView, UnsafeMotion, DeviceFault, MotionStopped) as trouble:
+                station.update(error=str(trouble))
         complete = True
     finally:
         await station.close(complete)
@@ -82,7 +83,7 @@ async def _run(options: Options, ask: Ask | None, ask_each: bool, on_step: Calla
         iou=float(state.observation.iou(state.goal.subgoals[-1])) if state.observation and state.goal else None,
         verdicts=tuple(step.after for step in state.steps if step.after),
         session=state.session,
-        problem=None if state.progress.finished else " ".join(filter(None, [state.notice, state.error])),
+        problem=None if state.progress.reached else " ".join(filter(None, [state.notice, state.error])),
         state=state,
     )
 

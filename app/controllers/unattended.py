@@ -34,10 +34,11 @@ async def run_to_end(
             if dead_end and not live:
                 station.update(error=None)
                 await deciding.skip(station)
+                station.update(notice=f"Sub-goal {state.subgoal_index + 1} was given up. {dead_end}")
             elif doubt := dead_end or (live and _doubt(state, last_step)):
                 station.update(notice=f"The run has ended. {doubt}", unattended=False)
             elif state.offer is None or state.recovery or (approve and not await approve(state)):
-                station.update(notice=state.notice or "The run has ended: the next move is yours.", unattended=False)
+                station.update(notice=state.notice or "The run has ended before the goal.", unattended=False)
             else:
                 station.update(notice=None)
                 await acting.confirm(station, state.offer, on_step)
@@ -53,7 +54,7 @@ def _dead_end(state: State) -> str | None:
         return state.proposal.verdict.reason
     if state.progress.exhausted:
         return f"{MAX_ACTIONS} actions did not reach the sub-goal."
-    return "The proposed action was refused." if state.moves and not state.arms else None
+    return (state.error or "The proposed action was refused.") if state.moves and not state.arms else None
 
 
 def _doubt(state: State, last_step: int) -> str | None:

@@ -1,0 +1,86 @@
+from itertools import repeat
+
+import pytest
+
+from app.controllers.options import Options
+from app.controllers.running import run_goal
+from app.hardware.building import build_cell
+from app.hardware.simulated.cell import simulated_cell
+from app.models.errors import BadInput
+from app.models.goals.recipe import builtin_goal_names, read_recipe, step_on
+from app.models.proposal import Call, Proposal, Verdict
+from tests.bare_cell import spy_on
+from tests.mirror_policy import MirrorPolicy
+
+
+def options(goal, **more):
+    return Options(**{"goal": goal, "policy": MirrorPolicy(), "record": False} | more)
+
+
+def test_a_run_repeats_for_its_seed_and_can_leave_no_record(two_folds, tmp_path):
+    first, again, other = (run_goal(options(two_folds, seed=seed)) for seed in (1, 1, 2))
+    assert (first.reached, first.actions, first.session, first.problem) == (True, 2, None, None)
+    assert [verdict.call for verdict in first.verdicts] == [Call.REACHED] * 2
+    assert first.iou == again.iou != other.iou
+    assert not list(tmp_path.rglob("*.sqlite"))
+
+
+def test_a_cell_around_any_cloth_gives_each_sub_goal_three_actions(two_folds):
+    world = build_cell("sim").world
+    world.cloth.misses = repeat(True)
+    result = run_goal(options(two_folds, cell=simulated_cell(world.cloth, world.scene)))
+    assert not result.reached
+    assert [step.subgoal for step in result.state.steps] == [0, 0, 0, 1, 1, 1]
+
+
+class RecipeFollower(MirrorPolicy):
+    """Makes each step of a recipe once, on the true cloth."""
+
+    def __init__(self, name, cloth):
+        super().__init__()
+        self.steps, self.cloth, self.tried = read_recipe(name).steps, cloth, []
+
+    def propose(self, observation, goal):
+        if goal in self.tried:
+            return Proposal(verdict=Verdict(Call.REACHED, "Made."))
+        self.tried.append(goal)
+        return Proposal(tuple(map(observation.move, *step_on(self.steps[len(self.done)], self.cloth))))
+
+
+@pytest.mark.parametrize(("seed", "name"), list(enumerate(builtin_goal_names())))
+def test_the_shipped_cell_reaches_and_sees_every_built_in_fold(seed, name):
+    cell = build_cell("sim", seed)
+    result = run_goal(options(name, cell=cell, policy=RecipeFollower(name, cell.world.cloth)))
+    assert (result.problem, result.reached) == (None, True)
+
+
+def test_a_refused_proposal_gives_up_its_sub_goal(half):
+    policy = MirrorPolicy()
+    policy.propose = lambda observation, goal: Proposal((observation.move((0.3, 0.3), (0, 0)),))
+    result = run_goal(options(half, policy=policy))
+    assert (result.reached, result.actions) == (False, 0)
+    assert "given up. The pick is off the cloth" in result.problem
+
+
+def test_a_cloth_dragged_out_of_view_ends_the_run(half):
+    policy = MirrorPolicy()
+    policy.propose = lambda observation, goal: Proposal((observation.move((0, 0.1), (0, 0.39)),))
+    result = run_goal(options(half, policy=policy))
+    assert (result.reached, result.actions, result.iou) == (False, 1, None)
+    assert "edge" in result.problem
+
+
+def test_a_real_cell_with_nobody_to_ask_is_not_even_connected(half, live_cell):
+    with pytest.raises(BadInput, match="consent"):
+        run_goal(options(half, cell=live_cell))
+    assert live_cell.latest() is None
+
+
+@pytest.mark.parametrize(
+    ("ask_each", "answers", "moved"),
+    [(False, [False], False), (False, [True], True), (True, [True, False], False), (True, [True, True], True)],
+)
+def test_a_real_cell_moves_only_with_consent(half, live_cell, ask_each, answers, moved):
+    commands, answers = spy_on(live_cell), list(answers)
+    result = run_goal(options(half, cell=live_cell), ask=lambda question: answers.pop(0), ask_each=ask_each)
+    assert (bool(commands), result.reached, answers) == (moved, moved, [])
