@@ -10,10 +10,12 @@ from app.models.goal import Goal
 from app.models.goals.loading import load_goal, observe_file
 from app.models.observation import Observation
 from app.models.perception.alignment import align_goal, subgoal_shown
+from app.models.perception.corners import find_corners
 from app.models.proposal import Proposal
 
+_START_IOU = 0.93
 _FLAT_HEIGHT_RATIO = 1.8
-_RIPPLE_M = 0.0005
+_RIPPLE_M = 0.0008
 _BLOTCH_PER_SIDE = 0.03
 
 
@@ -37,11 +39,9 @@ def predict(
     """The next action for the cloth in a frame. No goal, or `flatten`, asks to flatten it."""
     observation = observe_file(frame_path, depth_scale_m)
     subgoal, flat = None, None
-    if goal_spec is not None:
+    if goal_spec is not None and goal_spec != "flatten":
         goal = load_goal(goal_spec, observation, depth_scale_m)
-        if goal.subgoals:
-            goal = goal if fixed_goal else align_goal(goal, observation)
-            subgoal, flat = _next_step(goal, observation)
+        subgoal, flat = _next_step(goal if fixed_goal else align_goal(goal, observation), observation)
 
     # Imported last: torch takes seconds, and bad input should not have to wait for it.
     from app.models.policies.catalogue import load_policy
@@ -55,10 +55,12 @@ def _next_step(goal: Goal, observation: Observation) -> tuple[Observation, Obser
     """The sub-goal after the one that the cloth already shows, and the cloth's flat picture if this is one."""
     if goal.start is not None and (shown := subgoal_shown(goal, observation)) is not None:
         return goal.subgoals[min(shown + 1, len(goal.subgoals) - 1)], None
-    return goal.subgoals[0], observation if _lies_flat(observation) else None
+    # Even heights alone would pass a triangle of two layers, so the outline must be the start's or a towel's too.
+    whole = observation.iou(goal.start) > _START_IOU if goal.start else len(find_corners(observation).labels) == 4
+    return goal.subgoals[0], observation if whole and _is_even(observation) else None
 
 
-def _lies_flat(observation: Observation) -> bool:
+def _is_even(observation: Observation) -> bool:
     """Whether no sizeable part is a layer higher than the rest."""
     blur_cells = _BLOTCH_PER_SIDE * observation.grid.cells
     height_m, weight = (

@@ -42,8 +42,8 @@ def colored_like_table(shade: Floats, usable: Mask) -> Mask:
 def with_lighting(shade: Floats, surface: Mask) -> Mask:
     """A surface together with what it fades into without an edge, as under uneven light."""
     soft = cv2.GaussianBlur(shade, (3, 3), 0)
-    slope = sum(distance(cv2.Sobel(soft, cv2.CV_32F, dx, 1 - dx, scale=1 / 8)) for dx in (0, 1))
-    smooth = slope < _SMOOTH_GRADIENT
+    down, across = (distance(cv2.Sobel(soft, cv2.CV_32F, dx, 1 - dx, scale=1 / 8)) for dx in (0, 1))
+    smooth = down + across < _SMOOTH_GRADIENT
     patches = labelled(smooth)
     areas = np.bincount(patches.ravel())
     faded = smooth & (np.bincount(patches[surface], minlength=len(areas)) > 0.1 * areas).take(patches)

@@ -16,7 +16,7 @@ def find_corners(observation: Observation) -> KeypointLayer:
     """The points on the cloth where its outline turns sharply outwards, anticlockwise from the table's x axis."""
     points_m = Rim.of(observation, _POINTS).points_m
     path = points_m @ [1, 1j]
-    turn_rad = np.angle((np.roll(path, -_ARM) - path) / (path - np.roll(path, _ARM)))
+    turn_rad = np.angle((np.roll(path, -_ARM) - path) * (path - np.roll(path, _ARM)).conj())
     corners: list[int] = []
     for index in np.argsort(-turn_rad)[: np.count_nonzero(turn_rad > _MIN_TURN_RAD)]:
         if all(1.5 * _ARM < (index - other) % _POINTS < _POINTS - 1.5 * _ARM for other in corners):

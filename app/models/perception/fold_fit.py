@@ -23,8 +23,8 @@ _FIT_REACHES = np.array([0.07, 0.06, 0.05, 0.04, 0.03, 0.03, 0.02, 0.02])
 _COINCIDENT = 0.035
 _DISTINCT = 0.03
 _OVERHANG = 0.05
-_MIRROR_WEIGHT, _LAYER_WEIGHT, _CREASE_WEIGHT = 2.0, 0.5, 0.5
-_MAX_CREASE_RISE = 0.15
+_MIRROR_WEIGHT, _LAYER_WEIGHT, _CREASE_WEIGHT = 2.0, 0.5, 1.0
+_MAX_BEND = 0.15
 _SLACK = 0.15
 
 
@@ -104,16 +104,16 @@ class _Judge:
         inner = stayed & shrunk(folded, 2)
         clear = inner & (shrunk(flaps, 1) | ~grown(flaps, 1))
         layering = _correlation(flaps[clear], np.minimum(heights_m[clear], self._second_layer_m))
-        # Cloth loops up at a crease, which alone tells the two sides of an even fold apart.
-        edge, crease = inner & flaps & ~shrunk(folded, 8), grown(gone, 8)
-        rise = _rise(heights_m[edge & crease], heights_m[edge & ~crease])
-        return float(_MIRROR_WEIGHT * overlap + _LAYER_WEIGHT * layering + _CREASE_WEIGHT * rise)
+        # Cloth bends at a crease and lies level at a free edge, which alone tells the two sides of an even fold apart.
+        flap, crease = inner & flaps, grown(gone, 7)
+        bend = _bend(heights_m[flap & crease], heights_m[flap & ~crease])
+        return float(_MIRROR_WEIGHT * overlap + _LAYER_WEIGHT * layering + _CREASE_WEIGHT * bend)
 
 
-def _rise(crease_m: Floats, elsewhere_m: Floats) -> float:
-    if not (crease_m.any() and elsewhere_m.any()):
-        return 0.0
-    return float(np.clip(np.log(crease_m.mean() / elsewhere_m.mean()), -_MAX_CREASE_RISE, _MAX_CREASE_RISE))
+def _bend(crease_m: Floats, flap_m: Floats) -> float:
+    """By what fraction the crease's height differs from the flap's, up to a limit."""
+    level_m = np.median(flap_m) if flap_m.size else 0.0
+    return min(float(abs(crease_m.mean() / level_m - 1)), _MAX_BEND) if crease_m.size and level_m > 0 else 0.0
 
 
 def _mirrored(part: Mask, crease: Mask) -> Mask:

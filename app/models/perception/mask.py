@@ -14,13 +14,14 @@ from app.models.frame import Frame
 from app.models.perception import backdrop
 from app.models.perception.glimpse import Glimpse, enlarged
 from app.models.perception.outline import sharpen
-from app.models.perception.rasters import closed, grown, labelled, opened, solid
+from app.models.perception.rasters import closed, grown, labelled, opened, solid, without_specks
 from app.models.perception.search import Search
 
 _MIN_CLOTH_PX = 25
 _MAX_EDGE_PX = 2
 """A corner may graze the picture's edge by this much and still be whole."""
 _MAX_PATCH_SHARE = 0.6
+_SPECK_SHARE = 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +56,7 @@ def find_mask(frame: Frame, hints: MaskHints) -> Mask:
         for pixel in off_cloth:
             if mask[pixel]:
                 mask = opened(mask & ~_patch(glimpse, pixel, mask), 2)
-    mask = mask & region
+    mask = without_specks(mask & region, _SPECK_SHARE)
     if np.count_nonzero(mask) < _MIN_CLOTH_PX:
         raise NoCloth("No cloth is in view. Lay one on the table, or click on it if it is there.")
     for side, edge in (("top", mask[0]), ("bottom", mask[-1]), ("left", mask[:, 0]), ("right", mask[:, -1])):

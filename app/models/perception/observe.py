@@ -34,6 +34,8 @@ def observe(frame: Frame, hints: MaskHints | None = None, *, like: Observation |
         raise BadInput(f"observe takes a Frame, not a {type(frame).__name__}; Frame.load opens a file.")
     if frame.depth_m is None and frame.table_from_camera is None:
         frame = _with_camera_of(like, frame)
+    if frame.table_from_camera is not None and not frame.table_from_camera[2, 2] < 0 < frame.table_from_camera[2, 3]:
+        raise BadInput("The frame's table_from_camera does not look down from above the table, whose z points up.")
     mask = find_mask(frame, hints or MaskHints())
     plane = _table_plane(frame, mask)
     pose = pose_over(plane) if frame.table_from_camera is None else frame.table_from_camera

@@ -35,6 +35,15 @@ def solid(mask: Mask) -> Mask:
     return cv2.drawContours(np.zeros(mask.shape, np.uint8), contours, -1, 1, cv2.FILLED).view(bool)
 
 
+def without_specks(mask: Mask, share: float) -> Mask:
+    """Without the pieces that are smaller than this share of the largest."""
+    if len(cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]) < 2:
+        return mask
+    labels = labelled(mask)
+    areas = np.bincount(labels[mask])
+    return (areas > share * areas.max()).take(labels)
+
+
 def labelled(mask: Mask) -> Indices:
     """A number from 1 for each connected piece, and 0 off the mask."""
     return cv2.connectedComponents(mask.view(np.uint8), connectivity=4)[1]

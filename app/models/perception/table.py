@@ -40,8 +40,7 @@ def fit_plane(points_m: Points3) -> Floats:
     offsets = (normals * triples[:, 0]).sum(axis=1, keepdims=True)
     usable = np.abs(normals[:, 2]) > _MIN_COS_TILT * np.linalg.norm(normals, axis=1)
     usable &= np.abs(offsets[:, 0]) > 1e-9  # three points in a line span no plane
-    level = [0.0, 0.0, 1 / np.median(points_m[:, 2])]
-    planes = np.vstack([level, normals[usable] / offsets[usable]])
+    planes = np.vstack([_level_plane(points_m), normals[usable] / offsets[usable]])
     voters_m = points_m[rng.integers(len(points_m), size=_VOTERS)]
     heights_m = heights_above(planes, voters_m).astype(np.float32)
     middle = np.argsort(np.linalg.norm(voters_m[:, :2] / voters_m[:, 2:], axis=1))[: _VOTERS // 10]
@@ -56,7 +55,7 @@ def plane_under(cloth_m: Points3) -> Floats:
     The camera is taken to look straight down unless the cloth's own plane explains clearly more of it.
     """
     own = fit_plane(cloth_m)
-    level = np.array([0.0, 0.0, 1 / np.median(cloth_m[:, 2])])
+    level = _level_plane(cloth_m)
     own_misfit_m, level_misfit_m = np.median(np.abs(heights_above(np.array([own, level]), cloth_m)), axis=0)
     plane = own if level_misfit_m > 3 * own_misfit_m + THIN_LAYER_M / 2 else level
     lowest_m = np.percentile(heights_above(plane, cloth_m), 3)
@@ -79,7 +78,7 @@ def height_picture(
 
 
 def pose_over(plane: Floats) -> Pose:
-    """`table_from_camera` with the origin where the optical axis meets the plane, and x along the picture's rows."""
+    """`table_from_camera` with the origin where the optical axis meets the plane, and x to the picture's right."""
     up = -plane / np.linalg.norm(plane)
     right = np.array([plane[2], 0.0, -plane[0]]) / np.hypot(plane[0], plane[2])
     pose = np.eye(4)
@@ -90,6 +89,10 @@ def pose_over(plane: Floats) -> Pose:
 
 def plane_of(table_from_camera: Pose) -> Floats:
     return -table_from_camera[2, :3] / table_from_camera[2, 3]
+
+
+def _level_plane(points_m: Points3) -> Floats:
+    return np.array([0.0, 0.0, 1 / np.median(points_m[:, 2])])
 
 
 def _polished(plane: Floats, points_m: Points3) -> Floats:

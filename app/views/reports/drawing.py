@@ -14,7 +14,7 @@ _PAPER, _INK = (255, 255, 255), (20, 20, 24)
 _MOVE_COLORS = ((255, 110, 30), (60, 190, 255))
 _LINE_PX = 24
 _GAP_PX = 8
-_TEXT_PX = 14
+_TEXT_PX, _TEXT_WEIGHT = 14, 400
 _FONT = cv2.FontFace("sans")
 
 
@@ -27,10 +27,10 @@ def keypoint(picture: ColorImage, pixel: ArrayLike, label: str) -> None:
     x, y = _whole(pixel)
     for color, radius in ((_INK, 5), (_PAPER, 3)):
         cv2.circle(picture, (x, y), radius, color, cv2.FILLED, cv2.LINE_AA)
-    (width, height), _ = cv2.getTextSize(label, cv2.FONT_HERSHEY_SIMPLEX, 0.45, 1)
-    x = min(x + 8, picture.shape[1] - width)
-    cv2.rectangle(picture, (x - 2, y - height - 10), (x + width + 2, y - 5), _INK, cv2.FILLED)
-    cv2.putText(picture, label, (x, y - 9), cv2.FONT_HERSHEY_SIMPLEX, 0.45, _PAPER, 1, cv2.LINE_AA)
+    tag = caption(label, _width_px(label) + 4, _TEXT_PX + 6)
+    top, left = np.clip((y - 30, x + 6), 0, np.subtract(picture.shape[:2], tag.shape[:2]).clip(0))
+    spot = picture[top : top + tag.shape[0], left : left + tag.shape[1]]
+    spot[:] = tag[: spot.shape[0], : spot.shape[1]]
 
 
 def arrow(picture: ColorImage, pick_px: ArrayLike, place_px: ArrayLike, number: int) -> None:
@@ -53,8 +53,7 @@ def scale(ramp: ColorImage, low: str, high: str) -> ColorImage:
     """A colour bar as long as the (pixels, 3) ramp, with what its ends mean."""
     strip = caption(low, len(ramp), SCALE_PX)
     strip[2:10] = ramp
-    width_px = cv2.getTextSize((0, 0), high, (0, 0), _FONT, _TEXT_PX)[2]
-    _write(strip, high, len(ramp) - width_px - 2, SCALE_PX - 7)
+    _write(strip, high, len(ramp) - _width_px(high) - 2, SCALE_PX - 7)
     return strip
 
 
@@ -78,7 +77,11 @@ def _padded(picture: ColorImage, height: int, width: int) -> ColorImage:
 
 
 def _write(picture: ColorImage, text: str, x: int, y: int) -> None:
-    cv2.putText(picture, text, (x, y), _INK, _FONT, _TEXT_PX)
+    cv2.putText(picture, text, (x, y), _INK, _FONT, _TEXT_PX, _TEXT_WEIGHT)
+
+
+def _width_px(text: str) -> int:
+    return int(cv2.getTextSize((0, 0), text, (0, 0), _FONT, _TEXT_PX, _TEXT_WEIGHT)[2])
 
 
 def _whole(pixel: ArrayLike) -> tuple[int, int]:

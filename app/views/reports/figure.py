@@ -1,12 +1,10 @@
 """One picture of a proposal: the frame with its moves, the goal, and every layer of evidence."""
 
-from collections.abc import Sequence
-from functools import singledispatch
-
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
-from app.models.arrays import ColorImage, HeightImage, Mask
+from app.models.arrays import ColorImage, Floats, Mask, Pixels
 from app.models.grid import Grid
 from app.models.layers import FlowLayer, GhostLayer, HeatLayer, KeypointLayer
 from app.models.observation import Observation
@@ -22,7 +20,7 @@ _VIEW_MARGIN = 1.12
 
 
 def draw_proposal(observation: Observation, goal: Observation | None, proposal: Proposal) -> ColorImage:
-    """All top-down panels show the same square of the table, with the cloth's outline and the moves."""
+    """All top-down panels show the same square of the table, with the cloth's outline."""
     view = _View(observation, goal, proposal)
     panels = [view.heights("Cloth", observation.grid, observation.height_m, observation.mask)]
     if goal is not None:
@@ -48,7 +46,7 @@ def _camera_panel(observation: Observation, proposal: Proposal) -> ColorImage:
         picture, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR
     )
 
-    def shown(pixels: Sequence[float] | np.ndarray) -> np.ndarray:
+    def shown(pixels: ArrayLike) -> Pixels:
         return (np.asarray(pixels) + 0.5) * zoom - 0.5
 
     for contour in cv2.findContours(frame.mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
@@ -73,32 +71,33 @@ class _View:
         self.grid = Grid.around((low_m + high_m) / 2, _VIEW_MARGIN * (high_m - low_m).max(), _PANEL_PX)
         self._top_m = max(_MIN_HEIGHT_SCALE_M, *(float(cloth.height_m.max()) for cloth in cloths))
 
-    def heights(self, title: str, grid: Grid, height_m: HeightImage, mask: Mask) -> ColorImage:
+    def heights(self, title: str, grid: Grid, height_m: Floats, mask: Mask) -> ColorImage:
         picture = height_colors(grid.resample(height_m, self.grid), 0, self._top_m)
         picture[grid.resample(mask, self.grid) < 0.5] = drawing.TABLE
         ramp = height_colors(np.linspace(0, 1, _PANEL_PX), 0, 1)
         return self.finished(picture, title, drawing.scale(ramp, "0", f"{1000 * self._top_m:.0f} mm high"))
 
-    def finished(self, picture: ColorImage, title: str, key: ColorImage) -> ColorImage:
+    def finished(self, picture: ColorImage, title: str, key: ColorImage, with_moves: bool = True) -> ColorImage:
         drawing.outline(picture, self.grid.to_cells(self._observation.outline_m))
-        for number, move in enumerate(self._moves):
+        for number, move in enumerate(self._moves if with_moves else ()):
             drawing.arrow(picture, self.grid.to_cells(move.pick_m[:2]), self.grid.to_cells(move.place_m[:2]), number)
         return drawing.titled(np.vstack([picture, key]), f"{title} ({100 * self.grid.side_m:.0f} cm across)")
 
 
-@singledispatch
-def _panel(layer: GhostLayer, view: _View) -> ColorImage:
+def _panel(layer: FlowLayer | HeatLayer | GhostLayer, view: _View) -> ColorImage:
+    if isinstance(layer, FlowLayer):
+        return _flow_panel(layer, view)
+    if isinstance(layer, HeatLayer):
+        return _heat_panel(layer, view)
     title = layer.name if layer.iou is None else f"{layer.name}, IoU {layer.iou:.2f}"
     return view.heights(title, layer.grid, layer.height_m, layer.mask)
 
 
-@_panel.register
 def _heat_panel(layer: HeatLayer, view: _View) -> ColorImage:
     key = drawing.scale(heat_colors(np.linspace(0, 1, _PANEL_PX)), "0", "best")
-    return view.finished(heat_colors(layer.grid.resample(layer.heat, view.grid)), layer.name, key)
+    return view.finished(heat_colors(layer.grid.resample(layer.heat, view.grid)), layer.name, key, with_moves=False)
 
 
-@_panel.register
 def _flow_panel(layer: FlowLayer, view: _View) -> ColorImage:
     longest_m = float(np.linalg.norm(layer.flow_m[layer.mask], axis=-1).max(initial=0.01))
     picture = flow_colors(layer.grid.resample(layer.flow_m, view.grid), longest_m)

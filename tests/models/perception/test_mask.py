@@ -73,6 +73,13 @@ def test_a_cloth_over_the_edge_is_refused_and_one_near_it_is_not(with_own_mask):
         mask_at(0.32)
 
 
+def test_a_speck_in_a_frames_own_mask_is_dropped():
+    frame, truth = picture(FOLD)
+    specked = truth.copy()
+    specked[:6, :6] = True
+    assert (find_mask(replace(frame, mask=specked), MaskHints()) == truth).all()
+
+
 class TestCorrections:
     """A printed square on the table is larger than the cloth beside it."""
 

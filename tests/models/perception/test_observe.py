@@ -74,6 +74,11 @@ def test_heights_forgive_a_calibration_error_but_not_a_raised_surface(error_m, h
     assert observation.surface((0, 0))[2] == pytest.approx(height_m, abs=0.0001)
 
 
+def test_a_pose_that_does_not_look_down_on_the_table_is_refused():
+    with pytest.raises(BadInput, match="does not look down"):
+        observe(replace(picture([towel()])[0], table_from_camera=np.eye(4)))
+
+
 def test_a_colour_picture_borrows_the_camera_of_another_observation():
     like = seen([towel()])
     color = picture([towel(0.3, 0.15)])[0].color[::2, ::2]

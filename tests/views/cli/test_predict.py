@@ -1,0 +1,78 @@
+import json
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from app.models.errors import BadInput
+from app.models.geometry import lifted, similarity, transform
+from app.models.pictures import read_picture
+from app.views.cli.main import cli
+from tests.paper_cloth import ABOVE, folded, picture, towel
+
+CORNERS = towel(0.3, 0.24)
+PLACE_M = (0.04, 0.03)
+FOLD = folded(CORNERS, CORNERS[0], PLACE_M)
+
+
+def predict(*arguments):
+    result = CliRunner().invoke(cli, ["predict", *map(str, arguments), "--json"], catch_exceptions=False)
+    return json.loads(result.stdout)
+
+
+@pytest.fixture
+def frames(tmp_path):
+    elsewhere = [transform(similarity(0.4, (0.08, -0.04)), layer) for layer in FOLD]
+    for name, layers in {"flat": [CORNERS], "folded": FOLD, "elsewhere": elsewhere}.items():
+        picture(layers)[0].save(tmp_path / name)
+    return tmp_path
+
+
+def test_a_goal_pictured_elsewhere_gives_the_fold_on_the_cloth_and_a_figure(frames):
+    result = predict(frames / "flat", frames / "elsewhere", "--arms", 1, "--figure", frames / "new/figure.png")
+    (move,) = result["moves"]
+    assert not result["reached"]
+    assert np.linalg.norm(move["pick_m"][:2] - CORNERS[0]) < 0.025
+    assert np.linalg.norm(move["place_px"] - ABOVE.to_pixels(lifted(PLACE_M))) < 22
+    assert read_picture(frames / "new/figure.png").shape[1] > 1000
+
+
+def test_only_a_fixed_goal_asks_for_the_place_where_it_was_pictured(frames):
+    assert predict(frames / "folded", frames / "elsewhere")["reached"]
+    assert not predict(frames / "folded", frames / "elsewhere", "--fixed-goal")["reached"]
+
+
+def test_a_cloth_that_shows_one_sub_goal_is_asked_for_the_next(frames):
+    second = [*folded(FOLD[0], CORNERS[2], (0.05, 0.04)), FOLD[1]]
+    for name, layers in {"start": [CORNERS], "1": FOLD, "2": second}.items():
+        picture(layers)[0].save(frames / "goal" / name)
+    (move,) = predict(frames / "folded", frames / "goal", "--arms", 1)["moves"]
+    assert np.linalg.norm(move["pick_m"][:2] - CORNERS[2]) < 0.025
+
+
+def test_a_frame_without_cloth_is_named(frames):
+    picture([])[0].save(frames / "empty")
+    with pytest.raises(BadInput, match="empty: No cloth"):
+        predict(frames / "empty", frames / "folded")
+
+
+@pytest.mark.parametrize("number", range(3))
+def test_real_folds_are_picked_and_placed_within_a_tenth_of_the_side(outside_data, number):
+    folder = outside_data / "frames/trtm"
+    pair = json.loads((folder / "folds.json").read_text())["pairs"][number]
+    flat, fold = (np.array([corner[key] for corner in pair["fixed"]]) @ (1, 1j) for key in ("flat", "folded"))
+    turn = np.exp(1j * np.angle(np.vdot(fold - fold.mean(), flat - flat.mean())))
+    side_px = np.sqrt(np.count_nonzero(read_picture(folder / pair["flat"] / "mask.png")))
+    moves = predict(folder / pair["flat"], folder / pair["folded"])["moves"]
+    expected = [
+        (complex(*corner["flat"]), (complex(*corner["folded"]) - fold.mean()) * turn + flat.mean())
+        for corner in pair["moved"]
+    ]
+    errors_px = [
+        min(
+            max(abs(complex(*move["pick_px"]) - pick), abs(complex(*move["place_px"]) - place))
+            for pick, place in expected
+        )
+        for move in moves
+    ]
+    assert min(errors_px) < 0.1 * side_px
