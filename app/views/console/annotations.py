@@ -17,7 +17,7 @@ from app.views.console.theme import ARM_COLORS, INK, OUTLINE, REFUSED
 
 
 def annotations(state: State) -> Iterator[Overlay]:
-    """In the order of drawing, so that the moves lie on top."""
+    """In the order of drawing: the smallest marks come last, to lie on top."""
     yield from _mask_hints(state)
     if seen := state.observation or state.flat:
         if state.layout:
@@ -27,14 +27,15 @@ def annotations(state: State) -> Iterator[Overlay]:
     if (observation := state.observation) is None or state.recovery:
         return
     # What was seen before a motion no longer lies where the live picture shows the cloth.
-    if not (state.moving or state.stopped):
+    current = not (state.moving or state.stopped)
+    if current:
         yield cloth_outline(observation)
-        for layer in state.proposal.layers if state.proposal else ():
-            if isinstance(layer, KeypointLayer):
-                yield Keypoints(observation.viewpoint.to_pixels(layer.points_m), layer.labels)
     if ghost := state.ghost:
         yield Ghost(outlines_on_table(ghost.mask, ghost.grid, observation.viewpoint), ghost.iou)
     yield from _moves(state)
+    for layer in state.proposal.layers if state.proposal and current else ():
+        if isinstance(layer, KeypointLayer):
+            yield Keypoints(observation.viewpoint.to_pixels(layer.points_m), layer.labels)
 
 
 @lru_cache(maxsize=1)

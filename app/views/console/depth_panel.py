@@ -13,7 +13,7 @@ from app.views.console.overlays import CENTRE, Caption
 from app.views.console.pictures import depth_range_m
 from app.views.reports.colors import height_colors
 
-_LEAST_TOP_M = 0.01
+_LEAST_TOP_M = 0.015
 
 
 class DepthPanel(Canvas):

@@ -13,14 +13,14 @@ from app.models.observation import Observation
 from app.views.console.annotations import cloth_outline
 from app.views.console.canvas import Canvas, SharedView
 from app.views.console.legends import RAMP, ColorScale, ColorWheel
-from app.views.console.overlays import CENTRE, Arrows, Caption, Outline, Overlay
-from app.views.console.pictures import on_ground, top_down
+from app.views.console.overlays import CENTRE, Arrows, Caption, FaintOutline, Overlay
+from app.views.console.pictures import GROUND, on_ground, top_down
 from app.views.console.projection import pixel_from_cell
-from app.views.console.theme import INK
 from app.views.reports.colors import flow_colors, flow_wheel, heat_colors
 
 Source = TypeVar("Source")
-_FLOW_ARROWS = 36
+_FLOW_ARROWS = 25
+_FAINTEST_HEAT = 1e-4
 _LEAST_FLOW_RANGE_M = 0.02
 
 
@@ -78,7 +78,7 @@ class FlowPanel(EvidencePanel[FlowLayer]):
         rows, columns = cells[(cells % stride == stride // 2).all(axis=1)].T
         starts_m = layer.grid.to_table(np.column_stack([columns, rows]))
         # At full length the arrows would lie on one another; the colour gives the true distance.
-        ends_m = starts_m + layer.flow_m[rows, columns] * (1.4 * stride * layer.grid.cell_m / longest_m)
+        ends_m = starts_m + layer.flow_m[rows, columns] * (1.2 * stride * layer.grid.cell_m / longest_m)
         arrows = Arrows(*observation.viewpoint.to_pixels(lifted([starts_m, ends_m])))
         wheel = ColorWheel(flow_wheel(64), f"{1000 * longest_m:.0f} mm")
         return on_ground(flow_colors(layer.flow_m, longest_m), layer.mask), layer.grid, [arrows, wheel]
@@ -99,5 +99,8 @@ class HeatPanel(EvidencePanel[HeatLayer]):
     def draw(self, sources: list[HeatLayer], observation: Observation) -> tuple[ColorImage, Grid, list[Overlay]]:
         grid = sources[0].grid
         heat = np.max([each.grid.resample(each.heat, grid) for each in sources], axis=0)
-        outline = Outline(cloth_outline(observation).edges_px, INK, dashed=True)
-        return heat_colors(heat), grid, [outline, ColorScale(heat_colors(RAMP), "0", "best")]
+        # On a linear scale a confident network's peak is a few pixels, and its second choices are invisible.
+        levels = 1 - np.log(np.maximum(heat, _FAINTEST_HEAT)) / np.log(_FAINTEST_HEAT)
+        scale = ColorScale(heat_colors(RAMP), f"{_FAINTEST_HEAT:g}", "log · best")
+        picture = np.maximum(heat_colors(levels), GROUND)
+        return picture, grid, [FaintOutline(cloth_outline(observation).edges_px), scale]

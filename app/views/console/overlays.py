@@ -9,8 +9,8 @@ from PySide6.QtCore import QLineF, Qt
 from PySide6.QtGui import QColor, QPen
 
 from app.models.arrays import Pixels
-from app.views.console.sketch import Sketch
-from app.views.console.theme import GHOST, INK, OUTLINE
+from app.views.console.sketch import Sketch, segments
+from app.views.console.theme import CANVAS, GHOST, INK, OUTLINE
 
 HANDLE_RADIUS = 7.0
 CENTRE = Qt.AlignmentFlag.AlignCenter
@@ -34,6 +34,18 @@ class Outline:
 
 
 @dataclass(frozen=True, eq=False)
+class FaintOutline:
+    """For finding one's way in a picture whose detail lies along the cloth's edge."""
+
+    edges_px: Sequence[Pixels]
+
+    def paint(self, sketch: Sketch) -> None:
+        sketch.painter.setPen(QPen(QColor(255, 255, 255, 90), 0))
+        for edge in self.edges_px:
+            sketch.painter.drawLines(segments(sketch.on_screen(np.concatenate([edge, edge[:1]]))))
+
+
+@dataclass(frozen=True, eq=False)
 class Ghost:
     """The cloth as it is expected to lie after the action."""
 
@@ -42,7 +54,7 @@ class Ghost:
 
     def paint(self, sketch: Sketch) -> None:
         for edge in self.edges_px:
-            sketch.area(edge, GHOST, 0.2, dashed=True)
+            sketch.area(edge, GHOST, 0.4)
         sketch.caption("Expected result" + ("" if self.iou is None else f" · IoU {self.iou:.2f}"), TOP_RIGHT, GHOST)
 
 
@@ -55,7 +67,7 @@ class Keypoints:
 
     def paint(self, sketch: Sketch) -> None:
         for point, label in zip(self.points_px, self.labels, strict=True):
-            sketch.dot(point, INK, 2.0)
+            sketch.dot(point, INK, 1.8)
             if sketch.cursor_is_near(point):
                 sketch.label(point, label, INK, (0.0, 1.0))
 
@@ -104,7 +116,7 @@ class Arrows:
 
     def paint(self, sketch: Sketch) -> None:
         for start, end in zip(self.starts_px, self.ends_px, strict=True):
-            sketch.arrow(start, end, INK, 1.0)
+            sketch.arrow(start, end, CANVAS, 0.8)
 
 
 @dataclass(frozen=True, eq=False)

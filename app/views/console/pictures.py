@@ -8,13 +8,13 @@ from app.models.observation import Observation
 from app.views.console.theme import CANVAS
 from app.views.reports.colors import height_colors
 
-_GROUND = np.frombuffer(bytes.fromhex(CANVAS[1:]), np.uint8)
+GROUND = np.frombuffer(bytes.fromhex(CANVAS[1:]), np.uint8)
 _LEAST_RANGE_M = 0.02
 
 
 def on_ground(picture: ColorImage, mask: Mask) -> ColorImage:
     """The picture inside the mask, and the panel's own colour around it."""
-    return np.where(mask[..., None], picture, _GROUND)
+    return np.where(mask[..., None], picture, GROUND)
 
 
 def top_down(observation: Observation) -> ColorImage:

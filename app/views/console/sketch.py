@@ -1,10 +1,11 @@
 """Marks placed in a camera's pixels and drawn in the screen's, so that they stay sharp at any zoom."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
 
 from app.models.arrays import Affine, ColorImage, Floats, Pixels
@@ -19,6 +20,11 @@ _MARGIN = 6.0
 def to_qimage(picture: ColorImage) -> QImage:
     rows, columns = picture.shape[:2]
     return QImage(picture.tobytes(), columns, rows, 3 * columns, QImage.Format.Format_RGB888).copy()
+
+
+def segments(points: Floats) -> list[QLineF]:
+    """Qt draws separate segments many times faster than one antialiased line with joins."""
+    return [QLineF(*start, *end) for start, end in pairwise(points.tolist())]
 
 
 class Sketch:
@@ -106,16 +112,12 @@ class Sketch:
 
     def _stroke(self, points: Floats, color: str, width: float, dashed: bool) -> None:
         pen = QPen(QColor(color), width, Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine)
-        polygon = _polygon(points)
-        for each in (QPen(_HALO, width + 1.5), pen):
+        lines = segments(points)
+        for each in (QPen(_HALO, 1.6 * width), pen):
             self.painter.setPen(each)
-            self.painter.drawPolyline(polygon)
+            self.painter.drawLines(lines)
 
     def _fill(self, points: Floats, color: QColor) -> None:
         self.painter.setPen(Qt.PenStyle.NoPen)
         self.painter.setBrush(color)
-        self.painter.drawPolygon(_polygon(points))
-
-
-def _polygon(points: Floats) -> QPolygonF:
-    return QPolygonF([QPointF(x, y) for x, y in points.tolist()])
+        self.painter.drawPolygon(QPolygonF([QPointF(x, y) for x, y in points.tolist()]))

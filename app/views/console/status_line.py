@@ -1,6 +1,6 @@
 """What to do next, the verdict, what lies under the cursor, and how the devices are."""
 
-from PySide6.QtWidgets import QHBoxLayout, QStatusBar, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QStatusBar, QVBoxLayout, QWidget
 
 from app.controllers.state import State
 from app.models.arrays import Pixels
@@ -16,6 +16,7 @@ _TONES = {Call.REACHED: "good", Call.REFINE: "warning", Call.MISSED_GRASP: "dang
 class StatusLine(QStatusBar):
     def __init__(self) -> None:
         super().__init__()
+        self._stored = False
         self.setSizeGripEnabled(False)
         self.advice = ElidedLabel("next")
         self.call = plain_label(name="call")
@@ -23,11 +24,12 @@ class StatusLine(QStatusBar):
         self.position = plain_label(name="muted")
         self.devices = plain_label(name="muted")
         self.rate = plain_label(name="muted")
+        self.working = QProgressBar(maximum=0, textVisible=False)
         content = QWidget()
         rows = QVBoxLayout(content)
         rows.setContentsMargins(6, 2, 6, 2)
         rows.setSpacing(3)
-        for widgets in ((self.advice, self.position), (self.call, self.reason, self.devices, self.rate)):
+        for widgets in ((self.advice, self.position, self.working), (self.call, self.reason, self.devices, self.rate)):
             row = QHBoxLayout()
             row.setSpacing(10)
             for widget in widgets:
@@ -37,18 +39,23 @@ class StatusLine(QStatusBar):
 
     def show_state(self, state: State) -> None:
         self.advice.setText(state.advice)
+        self.working.setVisible(state.busy)
+        self._stored = state.replay is not None
+        if state.replay:
+            self.rate.setText(f"frame {state.replay[0] + 1} of {state.replay[1]}")
         verdict = state.proposal.verdict if state.proposal else None
         self.call.setText(verdict.call.capitalize() if verdict else "No verdict")
         set_tone(self.call, _TONES.get(verdict.call, "") if verdict else "")
         self.reason.setText(verdict.reason if verdict else "")
 
-    def show_devices(self, faults: dict[str, str | None], frames_per_s: float | None) -> None:
+    def show_devices(self, faults: dict[str, str | None], frames_per_s: float) -> None:
         failed = [name for name, fault in faults.items() if fault]
         self.devices.setText(f"Fault: {', '.join(failed)}" if failed else f"{len(faults)} devices ready")
-        self.devices.setVisible(bool(faults))
+        self.devices.setVisible(bool(faults) and not self._stored)
         self.devices.setToolTip("".join(plain_tip(f"{name}: {fault or 'ready'}") for name, fault in faults.items()))
         set_tone(self.devices, "danger" if failed else "")
-        self.rate.setText("" if frames_per_s is None else f"{frames_per_s:.0f} fps")
+        if not self._stored:
+            self.rate.setText(f"{frames_per_s:.0f} fps")
 
     def show_position(self, pixel: Pixels | None, frame: Frame | None, observation: Observation | None) -> None:
         self.position.setText("" if pixel is None or frame is None else _describe(pixel, frame, observation))

@@ -16,7 +16,7 @@ CANVAS = "#101317"
 INK = "#ffffff"
 ARM_COLORS = ("#ffe14d", "#35c8ff")
 OUTLINE = "#5cf2a0"
-GHOST = "#ff8ae2"
+GHOST = "#e3d4ff"
 REFUSED = "#ff6b6b"
 
 

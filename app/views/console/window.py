@@ -15,7 +15,6 @@ from app.models.camera import Intrinsics
 from app.models.errors import FoldstationError
 from app.models.frame import Frame
 from app.models.geometry import lifted
-from app.models.layout import Mode
 from app.views.console.actions import Actions
 from app.views.console.banners import Banners
 from app.views.console.camera_panel import CameraPanel
@@ -155,7 +154,7 @@ class Console(QMainWindow):
             self.docks.depth.show_frame(frame)
 
     def _show_devices(self, frames_per_s: float) -> None:
-        self.status.show_devices(self.folding.devices(), frames_per_s if self.state.mode is not Mode.REPLAY else None)
+        self.status.show_devices(self.folding.devices(), frames_per_s)
 
     def _show_position(self) -> None:
         self.status.show_position(self.shared_view.cursor_px, self.feed.frame, self.state.observation)

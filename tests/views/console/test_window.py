@@ -1,0 +1,116 @@
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtTest import QTest
+
+from app.views.console.commands import MENUS
+from app.views.console.labels import key_name
+from tests.views.console.desk import mouse, until
+
+ROOT = Path(__file__).parents[3]
+
+
+def centre_px(panel):
+    middle = panel.viewport().rect().center()
+    return (np.linalg.inv(panel.screen_from_pixel) @ (middle.x(), middle.y(), 1))[:2]
+
+
+async def test_the_layout_comes_back_as_it_was_left_and_can_be_reset(open_desk):
+    first = await open_desk()
+    await first.press("Ctrl+3")
+    first.console.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, first.console.docks.depth.parent())
+    await first.close()
+
+    second = await open_desk()
+    docks, camera = second.console.docks, second.console.camera
+    assert not docks.flow.isVisible()
+    assert second.spot(docks.depth).x() < second.spot(camera).x()
+
+    await second.press("Ctrl+0")
+    assert docks.flow.isVisible()
+    assert second.spot(docks.depth).x() > second.spot(camera).x()
+
+
+async def test_panels_share_their_zoom_and_crosshair(open_desk):
+    desk = await open_desk()
+    camera, depth = desk.console.camera, desk.console.docks.depth
+    scale = depth.screen_from_pixel[0, 0]
+    await mouse(QTest.wheelEvent, desk.console.windowHandle(), QPointF(desk.spot_of((100, 100))), QPoint(0, 480))
+    await desk.settle()
+    assert depth.screen_from_pixel[0, 0] > 1.5 * scale
+    assert centre_px(depth) == pytest.approx(centre_px(camera), abs=2)
+
+    await desk.press("0")
+    await mouse(QTest.mouseMove, desk.console.windowHandle(), desk.spot_of((20, 240), depth))
+    assert desk.console.shared_view.cursor_px == pytest.approx((20, 240), abs=2)
+    depth_mm = re.search(r"depth (\d+) mm", desk.console.status.position.text())[1]
+    assert int(depth_mm) == pytest.approx(700, abs=5)
+
+
+async def test_a_top_down_picture_lies_where_a_tilted_camera_sees_the_cloth(open_desk, tmp_path):
+    sim = (ROOT / "resources/cells/sim.yaml").read_text()
+    (tmp_path / "tilted.yaml").write_text(f"{sim}  camera_tilt_deg: 25\n")
+    desk = await open_desk(cell=tmp_path / "tilted.yaml")
+    await desk.press("Ctrl+K")  # The sub-goal panel now shows the towel as it lies.
+    panel = desk.console.docks.subgoal
+    picture = desk.console.grab().toImage()
+
+    def is_cloth(points):
+        return [picture.pixelColor(desk.spot_of(pixel, panel)).red() > 120 for pixel in desk.towel_px(*points)]
+
+    assert all(is_cloth([(0.08, 0.08), (0.08, 0.92), (0.92, 0.08), (0.92, 0.92)]))
+    assert not any(is_cloth([(-0.1, 0.5), (1.1, 0.5), (0.5, -0.1), (0.5, 1.1)]))
+
+
+async def test_live_frames_flow_and_everything_fits_a_small_laptop(open_desk):
+    desk = await open_desk(paced=True)
+    first = desk.console.feed.frame
+    await until(lambda: desk.console.feed.frame is not first and "fps" in desk.console.status.rate.text(), 20)
+
+    assert desk.console.windowTitle() == "Foldstation – SIMULATION"
+    assert desk.console.minimumSizeHint().width() <= 1366
+    assert desk.console.minimumSizeHint().height() <= 700
+
+
+async def test_a_screenshot_is_saved_and_never_overwrites(open_desk, tmp_path):
+    desk = await open_desk()
+    path = tmp_path / "console.png"
+    path.write_text("mine")
+    await desk.give_path("F12", path)
+    assert "exists already" in desk.error
+    assert path.read_text() == "mine"
+
+    path.unlink()
+    await desk.give_path("F12", path)
+    await until(lambda: path.exists() and path.read_bytes().endswith(b"IEND\xaeB`\x82"), 10)
+    assert cv2.imread(str(path)).shape == (768, 1366, 3)
+
+
+async def test_every_command_has_a_key_of_its_own_that_the_manual_lists(open_desk):
+    desk = await open_desk()
+    actions = [each for menu in desk.console.commands.menus.values() for each in menu.actions() if each.text()]
+    keys = [key.toString() for action in actions for key in action.shortcuts()]
+    assert all(action.shortcuts() for action in actions)
+    assert len(keys) == len(set(keys))
+    assert "Space" not in keys
+
+    manual = (ROOT / "docs/console.md").read_text()
+    names = [command.name for groups in MENUS.values() for group in groups for command in group]
+    assert [name for name in names if f"`{key_name(desk.console.commands[name])}`" not in manual] == []
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems always have a display")
+def test_without_a_display_it_says_so_in_a_line():
+    bare = {key: value for key, value in os.environ.items() if "DISPLAY" not in key and key != "QT_QPA_PLATFORM"}
+    result = subprocess.run([sys.executable, ROOT / "main.py"], env=bare, capture_output=True, text=True, check=False)
+
+    assert result.returncode == 2
+    assert "no display" in result.stderr
+    assert len(result.stderr.splitlines()) == 1
