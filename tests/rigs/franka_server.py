@@ -100,6 +100,17 @@ def strip_looks(scene):
             assets.remove(mesh)
 
 
+def change_tip_at_rest(robot):
+    """franky-sim would report the jump to a new tip as a velocity, which the next move then starts from."""
+    set_tip = robot.set_NE_T_EE
+
+    def change(nominal_from_tip):
+        set_tip(nominal_from_tip)
+        robot._tracked_state_components["O_T_EE_c"].observers["fd"].clear()
+
+    robot.set_NE_T_EE = change
+
+
 def recover(command, server):
     server.reflex = False
     command.reply(0)
@@ -112,6 +123,7 @@ def serve(address, joints_rad, version):
         refuse_clients(version)
     with MujocoSimulator() as world:
         controller = Controller(world.add_robot(initial_q=joints_rad, kp=STIFFNESS, kv=0.044 * STIFFNESS), address)
+        change_tip_at_rest(controller.robot)
         strip_looks(world.scene)
         controller.init()
         world.start()

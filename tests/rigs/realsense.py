@@ -29,7 +29,8 @@ def _write(path, frames, depth_scale_m, baseline_m, distortion):
     def add_stream(sensor, kind, layout, bytes_per_pixel, coefficients=(0.0,) * 5):
         intrinsics, stream = rs.intrinsics(), rs.video_stream()
         intrinsics.width, intrinsics.height, intrinsics.fx, intrinsics.fy = lens.width, lens.height, lens.fx, lens.fy
-        intrinsics.ppx, intrinsics.ppy = lens.cx, lens.cy
+        nudge_px = 0.05 if sensor is stereo else 0.0  # `align` leaves holes where pixels' corners meet exactly
+        intrinsics.ppx, intrinsics.ppy = lens.cx + nudge_px, lens.cy + nudge_px
         intrinsics.model, intrinsics.coeffs = rs.distortion.brown_conrady, list(coefficients)
         stream.type, stream.fmt, stream.bpp, stream.uid, stream.index = kind, layout, bytes_per_pixel, int(kind), 0
         stream.width, stream.height, stream.fps, stream.intrinsics = lens.width, lens.height, RATE_HZ, intrinsics

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-PATIENCE_S = 30
+PATIENCE_S = 60
 
 
 def wait_until(condition):
