@@ -15,7 +15,7 @@ def spy_on(cell):
     """The list to which every motion command is added from now on."""
     commands = []
     for each in cell.manipulators:
-        for device, name in ((each.arm, "move_tip"), (each.gripper, "set_closed")):
+        for device, name in ((each.arm, "move_tip"), (each.arm, "move_joints"), (each.gripper, "set_closed")):
             command = getattr(device, name)
             setattr(device, name, lambda *given, command=command: (commands.append(given), command(*given)))
     return commands
@@ -26,6 +26,7 @@ class BareCell(Cell):
     def built(cls, mode=Mode.SIMULATION):
         clock = SimulatedClock(paced=False)
         camera = SimpleNamespace(frozen_s=None, latest=lambda: SimpleNamespace(time_s=camera.frozen_s))
+        camera.clear_fault = lambda: None
         arms = simulated_manipulators(LAYOUT, clock)
         cell = cls(name="bare", mode=mode, layout=LAYOUT, clock=clock, camera=camera, manipulators=arms)
         cell.commands, cell.path_m, cell._alarms = spy_on(cell), [], []

@@ -19,7 +19,8 @@ def outside_data():
 
 
 @pytest.fixture(autouse=True)
-def own_user_folders(tmp_path, monkeypatch):
+def own_user_folders(tmp_path, tmp_path_factory, monkeypatch):
     """Keeps sessions, settings and device locks out of the real user's folders."""
     for name in ("XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME"):
         monkeypatch.setenv(name, str(tmp_path / name.lower()))
+    monkeypatch.setenv("FOLDSTATION_LOCKS", str(tmp_path_factory.mktemp("locks")))

@@ -54,6 +54,6 @@ def _plan(station: Station, draft: Draft) -> PlannedAction | None:
     cell, observation = station.cell, station.state.observation
     if not draft.moves or observation is None or station.gate.stopped:
         return None
-    if cell.mode is Mode.LIVE and cell.table_from_camera is None:
-        raise UnsafeMotion("The cell file has no table_from_camera, so the arms cannot find what the camera sees.")
+    if cell.mode is Mode.LIVE and cell.camera_pose() is None:
+        raise UnsafeMotion("The cell file has no table_from_camera or wrist_camera. Run `foldstation calibrate`.")
     return plan_action(draft.moves, observation, cell.layout, cell.stance(), station.gate.check)

@@ -97,7 +97,7 @@ class Station:
         if self._stop_asked:
             self.gate.stop()
         self.options, self.policy = replace(self.options, cell=spec), None
-        pose = None if cell.table_from_camera is None else cell.table_from_camera.tolist()
+        pose = None if (pose_now := cell.camera_pose()) is None else pose_now.tolist()
         settings = cell.layout.model_dump(mode="json")
         self.recorder.note("cell", name=cell.name, mode=cell.mode, settings=settings, table_from_camera=pose)
         self.state = State(policy_name=self.state.policy_name, steps=self.state.steps, busy=self.state.busy)
@@ -127,6 +127,7 @@ class Station:
         if self._connected:
             cell, gate = self._connected
             self._stop_asked, self._connected = self._stop_asked or gate.stopped, None
+            gate.disarm()
             self.update()
             await cell.disconnect()
 

@@ -6,6 +6,7 @@ from app.hardware.cell import Cell, WallClock
 from app.hardware.cell_file import DEFAULT_CELL, CellFile, read_cell_file
 from app.hardware.manipulator import Manipulator
 from app.hardware.simulated.arms import simulated_manipulators
+from app.models.errors import BadInput
 from app.models.frame import Frame
 from app.models.layout import Mode
 
@@ -43,9 +44,16 @@ def _cell_with_camera(name: str, file: CellFile) -> Cell:
 
 
 def _real_manipulators(file: CellFile) -> tuple[Manipulator, ...]:
-    manipulators = []
+    manipulators = {}
     for name, section in file.arms.items():
         assert section.arm and section.gripper
-        arm = section.arm.build()
-        manipulators.append(Manipulator(name, section, arm, section.gripper.build(arm)))
-    return tuple(manipulators)
+        arm, kinematics = section.arm.build(), section.arm.kinematics()
+        if kinematics is None and not section.without_kinematics:
+            raise BadInput(
+                f"The driver '{section.arm.driver}' has no kinematic model, so the joints and links of the arm "
+                f"'{name}' cannot be checked. To accept that, set arms.{name}.without_kinematics to true."
+            )
+        manipulators[name] = Manipulator(name, section, arm, section.gripper.build(arm), kinematics)
+    if file.wrist_camera:
+        manipulators[file.wrist_camera.arm].tip_from_camera = file.wrist_camera.tip_from_camera.matrix
+    return tuple(manipulators.values())

@@ -2,25 +2,26 @@
 
 import asyncio
 import time
-from collections.abc import Iterator
-from contextlib import AsyncExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
 from dataclasses import dataclass, field, replace
-from urllib.parse import quote
 
-import filelock
-import platformdirs
+import numpy as np
 
 from app.hardware.devices import Camera, Clock, Device
+from app.hardware.locks import device_lock
 from app.hardware.manipulator import Manipulator, measure
-from app.models.arrays import Pose
-from app.models.errors import BadInput, DeviceFault, StorageFault
+from app.models.arrays import Floats, Pose
+from app.models.errors import BadInput, DeviceFault
 from app.models.frame import Frame
 from app.models.layout import Layout, Mode
 from app.models.route import Stance
 
 OLDEST_STATE_S = 0.1
 OLDEST_FRAME_S = 1.0
-_HOME_M, _HOME_RAD = 0.005, 0.05
+_HOME_M, _YAW_RAD, _JOINT_RAD = 0.005, 0.05, 0.02
+_SHAKE = 0.002
+"""Metres or radians."""
 
 
 class WallClock(Clock):
@@ -43,16 +44,20 @@ class Cell:
     manipulators: tuple[Manipulator, ...]
     """In the layout's order."""
     table_from_camera: Pose | None = None
-    """The calibration, with the arms at their picture pose."""
+    """The calibration of a fixed camera. That of a wrist camera is its manipulator's."""
     empty_table: Frame | None = None
     lock_names: tuple[str, ...] = ()
     _connections: AsyncExitStack = field(default_factory=AsyncExitStack, init=False)
+
+    @property
+    def has_kinematics(self) -> bool:
+        return any(each.kinematics for each in self.manipulators)
 
     async def connect(self) -> None:
         """Lock and connect every device, or else none. Nothing moves."""
         async with AsyncExitStack() as connections:
             for name in self.lock_names:
-                connections.enter_context(_locked(name))
+                connections.enter_context(device_lock(name))
             devices: list[Device] = [device for each in self.manipulators for device in (each.arm, each.gripper)]
             for device in (self.camera, *devices):
                 connections.push_async_callback(device.disconnect)
@@ -67,7 +72,18 @@ class Cell:
 
     async def capture(self) -> Frame:
         """A frame for a decision, with the camera's pose where that is calibrated."""
-        return self._calibrated(await self.camera.capture())
+        before = self.camera_pose()
+        frame = self._calibrated(await self.camera.capture())
+        if before is not None and not np.allclose(before, np.asarray(frame.table_from_camera), atol=_SHAKE):
+            raise DeviceFault("The camera moved while it took the picture. Let go of the arm, and look again.")
+        return frame
+
+    def camera_pose(self) -> Pose | None:
+        """`table_from_camera` now; a wrist camera's comes from its measured arm. None without a calibration."""
+        for each in self.manipulators:
+            if each.tip_from_camera is not None:
+                return each.table_from_tip() @ each.tip_from_camera
+        return self.table_from_camera
 
     async def capture_empty_table(self) -> Frame:
         return await self.capture()
@@ -80,7 +96,18 @@ class Cell:
 
     def at_home(self) -> bool:
         """Every arm is at its picture pose, with open fingers."""
-        return self.stance().is_near(Stance.at_home(self.layout), _HOME_M, _HOME_RAD)
+        taught_rad = [arm.picture_pose.joints_rad for arm in self.layout.arms.values()]
+        return self.is_at(Stance.at_home(self.layout), taught_rad, _HOME_M)
+
+    def is_at(self, stance: Stance, taught_rad: Sequence[Floats | None], within_m: float) -> bool:
+        """An arm with taught joints is judged by those: its controller's tip may be millimetres from the model's."""
+        measured = self.stance()
+        for index, (each, joints_rad) in enumerate(zip(self.manipulators, taught_rad, strict=True)):
+            if joints_rad is not None:
+                if not each.has_joints_at(joints_rad, _JOINT_RAD):
+                    return False
+                measured.tips_m[index], measured.yaws_rad[index] = stance.tips_m[index], stance.yaws_rad[index]
+        return measured.is_near(stance, within_m, _YAW_RAD)
 
     def faults(self) -> dict[str, str | None]:
         """Each device's name, with what is wrong with it or None."""
@@ -97,20 +124,5 @@ class Cell:
         return None if age_s <= longest_s else f"It has sent {lack} for {1000 * age_s:.0f} ms."
 
     def _calibrated(self, frame: Frame) -> Frame:
-        return frame if self.table_from_camera is None else replace(frame, table_from_camera=self.table_from_camera)
-
-
-@contextmanager
-def _locked(name: str) -> Iterator[None]:
-    path = platformdirs.user_state_path("foldstation") / "locks" / f"{quote(name, safe='')}.lock"
-    lock = filelock.FileLock(path, blocking=False, thread_local=False)
-    try:
-        lock.acquire()
-    except filelock.Timeout as error:
-        raise DeviceFault(f"The device {name} is in use by another Foldstation. Close that first.") from error
-    except OSError as error:
-        raise StorageFault(f"Cannot lock the device {name} at {path}: {error.strerror}.") from error
-    try:
-        yield
-    finally:
-        lock.release()
+        pose = self.camera_pose()
+        return frame if pose is None else replace(frame, table_from_camera=pose)

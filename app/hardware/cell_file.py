@@ -1,15 +1,17 @@
 """The cell file: its schema, and the ones that ship."""
 
+import math
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import AfterValidator, Field, ValidationInfo, ValidatorFunctionWrapHandler, WrapValidator, model_validator
 
 from app.hardware.catalogue import AnyArm, AnyCamera, AnyGripper
+from app.hardware.manipulator import taught_pose
 from app.hardware.replay import ReplayCamera
 from app.hardware.settings import CameraSettings, DeviceSettings
 from app.models.errors import BadInput, UnsafeMotion
-from app.models.layout import ArmLayout, Layout, Mode, Placement, metres, open_table
+from app.models.layout import ArmLayout, Layout, Mode, Placement, Position, metres, open_table
 from app.models.limits import check_plan
 from app.models.route import Route, Stance
 from app.models.yaml_file import Schema, choices, read_yaml
@@ -18,6 +20,7 @@ from app.resources import __file__ as resources_file
 DEFAULT_CELL = "sim"
 _SHIPPED = Path(resources_file).parent / "cells"
 _REPLAY_RADIUS_M = 2.0
+_LONGEST_BRACKET_M = 0.4
 
 
 def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
@@ -58,12 +61,53 @@ class Simulation(Schema):
 class ArmSection(ArmLayout):
     arm: AnyArm | None = None
     gripper: AnyGripper | None = None
+    without_kinematics: bool = False
+    """Accepts an arm whose driver has no kinematic model, so that the gate can check only its tip."""
 
     @model_validator(mode="after")
     def _gripper_fits(self) -> Self:
         if self.arm and self.gripper:
             self.gripper.require_fit(self.arm)
         return self
+
+    @property
+    def turns_on_the_spot(self) -> bool:
+        """A UR takes one speed for metres and radians, and only this leaves no doubt which of them it means."""
+        return self.arm is not None
+
+
+def _with_taught_tips(section: ArmSection) -> ArmSection:
+    poses = {}
+    for key, pose in (("home", section.home), ("picture", section.picture)):
+        if pose and pose.joints_rad is not None:
+            kinematics = section.arm.kinematics() if section.arm else None
+            if kinematics is None:
+                raise ValueError(f"{key}.joints_deg needs an arm with a kinematic model. Give tip_m")
+            if len(pose.joints_rad) != len(kinematics.low_rad):
+                raise ValueError(f"{key}.joints_deg needs {len(kinematics.low_rad)} angles, not {len(pose.joints_rad)}")
+            poses[key] = taught_pose(kinematics, section.table_from_base.matrix, pose.joints_rad)
+    return section.model_copy(update=poses)
+
+
+class WristCamera(Schema):
+    arm: str
+    tip_from_camera: Placement
+
+    @model_validator(mode="after")
+    def _is_on_the_wrist(self) -> Self:
+        if (distance_m := math.hypot(*self.tip_from_camera.position_m)) > _LONGEST_BRACKET_M:
+            raise ValueError(f"tip_from_camera puts the camera {distance_m:.2f} m from the tip. Is it from the base?")
+        return self
+
+
+class Marker(Schema):
+    """An ArUco marker fixed to the table, by which a knocked camera shows."""
+
+    id: int = Field(ge=0)
+    dictionary: Literal["4x4_50", "4x4_250", "5x5_100", "5x5_250", "6x6_250"] = "4x4_50"
+    size_m: Annotated[float, metres(0.5), Field(gt=0)]
+    corners_m: tuple[Position, Position, Position, Position]
+    """In the table frame, and in ArUco's order: clockwise from the marker's top left."""
 
 
 def _frames_or_driver(section: Any, driver: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
@@ -73,9 +117,14 @@ def _frames_or_driver(section: Any, driver: ValidatorFunctionWrapHandler, info: 
 
 
 class CellFile(Layout):
-    arms: dict[str, ArmSection] = Field(min_length=1, max_length=2)  # type: ignore[assignment]
+    arms: dict[str, Annotated[ArmSection, AfterValidator(_with_taught_tips)]] = Field(  # type: ignore[assignment]
+        min_length=1, max_length=2
+    )
     camera: Annotated[AnyCamera, WrapValidator(_frames_or_driver)] | None = None
     table_from_camera: Placement | None = None
+    """Of a fixed camera."""
+    wrist_camera: WristCamera | None = None
+    marker: Marker | None = None
     empty_table: ExistingPath | None = None
     simulated: Simulation | None = None
 
@@ -103,9 +152,18 @@ class CellFile(Layout):
         return self
 
     @model_validator(mode="after")
+    def _camera_is_fixed_or_carried(self) -> Self:
+        if self.wrist_camera and (self.table_from_camera or self.mode is not Mode.LIVE):
+            raise ValueError("wrist_camera is for a real cell without table_from_camera")
+        if self.wrist_camera and (arm := self.wrist_camera.arm) not in self.arms:
+            raise ValueError(f"wrist_camera.arm: there is no arm {arm!r}. {choices(arm, self.arms)}")
+        return self
+
+    @model_validator(mode="after")
     def _homes_are_within_limits(self) -> Self:
         standing = Route(self, Stance.at_home(self))
         standing.go([])
+        standing.leave_picture_poses()
         try:
             check_plan(standing.plan(), self)
         except UnsafeMotion as refusal:

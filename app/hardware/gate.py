@@ -1,13 +1,17 @@
 """The safety gate: the only way to a command for an arm or a gripper."""
 
+import copy
 import hashlib
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
 import numpy as np
 
 from app.hardware.cell import Cell
+from app.hardware.legs import Leg, trace
+from app.hardware.locks import ArmedNotice
 from app.hardware.supervision import POLL_S, Supervisor, require_healthy
 from app.models.errors import DeviceFault, FoldstationError, UnsafeMotion
 from app.models.layout import Mode
@@ -17,6 +21,7 @@ from app.models.route import Stance
 
 ARM_TOLERANCE_M, ARM_TOLERANCE_RAD = 0.002, 0.02
 """An arm that is further than this from a plan's start voids its confirmation."""
+JOINT_TOLERANCE_RAD = 0.01
 _CLEARING_S = 10.0
 _numbers = count(1)
 
@@ -37,6 +42,8 @@ class Permit:
     plan: MotionPlan
     recovering: bool
     fingerprint: bytes
+    legs: Sequence[Leg]
+    """The plan as it was checked, from the joints that were measured then."""
 
 
 class Gate:
@@ -45,7 +52,13 @@ class Gate:
         self._permit: Permit | None = None
         self._running = False
         self._latch: object | None = None
-        self.armed = cell.mode is Mode.SIMULATION
+        self._checked: tuple[tuple[bytes, bool], list[Leg]] | None = None
+        self._armed = cell.mode is Mode.SIMULATION
+        self._notice = ArmedNotice()
+
+    @property
+    def armed(self) -> bool:
+        return self._armed
 
     @property
     def stopped(self) -> bool:
@@ -68,7 +81,8 @@ class Gate:
                 logging.getLogger(__name__).exception("The arm '%s' did not take the stop", manipulator.name)
         self._permit = None
         if self._cell.mode is Mode.LIVE:
-            self.armed = False
+            self._armed = False
+            self._notice.withdraw()
 
     async def release(self) -> None:
         """Clear faults and unlatch, without moving. A fault that stays, or a further stop, keeps the latch."""
@@ -79,6 +93,7 @@ class Gate:
             for device in (manipulator.arm, manipulator.gripper):
                 if device.state().fault:
                     device.clear_fault()
+        self._cell.camera.clear_fault()
         give_up_s = clock.now_s() + _CLEARING_S
         while (any(self._cell.faults().values()) or self._any_moving()) and clock.now_s() < give_up_s:
             await clock.sleep(POLL_S)
@@ -91,23 +106,33 @@ class Gate:
             raise UnsafeMotion("A replay moves nothing, and cannot be armed.")
         self._require_released()
         self._stop_on_fault()
-        self.armed, self._permit = True, None
+        if self._cell.mode is Mode.LIVE:
+            self._notice.post()
+        self._armed, self._permit = True, None
 
     def disarm(self) -> None:
-        self.armed = False
+        self._armed = False
         if self._running:
             self.stop()
+        self._notice.withdraw()
+
+    def set_guiding(self, arm: str, guiding: bool) -> None:
+        """Let a person move an arm by hand. That disarms the cell."""
+        if guiding:
+            self.disarm()
+            self._require_released()
+        self._cell.manipulators[list(self._cell.layout.arms).index(arm)].arm.set_guiding(guiding)
 
     def check(self, plan: MotionPlan, recovering: bool = False) -> None:
-        """Raises `UnsafeMotion` with the reason."""
-        check_plan(plan, self._cell.layout, recovering)
+        """Raises `UnsafeMotion` with the reason. Any thread may call it; on a real cell it takes tenths of a second."""
+        self._legs(plan, recovering)
 
     def permit(self, plan: MotionPlan, recovering: bool = False) -> Permit:
-        """Check a plan that is about to be shown for confirmation."""
+        """Check a plan that is about to be shown for confirmation. That is quick just after its `check`."""
         self._permit = None
         self._require_released()
-        self.check(plan, recovering)
-        self._permit = permit = Permit(next(_numbers), plan, recovering, self._fingerprint(plan))
+        legs = self._legs(plan, recovering)
+        self._permit = permit = Permit(next(_numbers), plan, recovering, self._fingerprint(plan), legs)
         return permit
 
     def verify(self, permit: Permit) -> None:
@@ -121,19 +146,20 @@ class Gate:
             raise Lapsed("The plan or the calibration has changed since it was shown.")
         self._stop_on_fault()
         plan, measured = permit.plan, self._cell.stance()
-        if self._any_moving() or not measured.is_near(Stance.along(plan, 0), ARM_TOLERANCE_M, ARM_TOLERANCE_RAD):
+        at_start = measured.is_near(Stance.along(plan, 0), ARM_TOLERANCE_M, ARM_TOLERANCE_RAD)
+        if self._any_moving() or not (at_start and self._joints_are_at_start(permit.legs)):
             raise Lapsed("An arm has moved since the plan was shown.")
         tips_m = np.concatenate([[measured.tips_m], plan.tips_m[1:]])
         # The supervisor likewise allows each leg the time that it needs from where the arms really are.
         times_s = plan.times_s + travel_times_s(tips_m, self._cell.layout.speed_m_s)
-        self.check(replace(plan, tips_m=tips_m, times_s=times_s), permit.recovering)
+        check_plan(replace(plan, tips_m=tips_m, times_s=times_s), self._cell.layout, permit.recovering)
 
     async def run(self, permit: Permit) -> None:
         """Carry out a confirmed plan. Whatever ends it early, cancellation included, stops every arm and latches."""
         self.verify(permit)
         self._permit, self._running = None, True
         try:
-            await Supervisor(self._cell, self._halt_if_stopped).follow(permit.plan, every_grip=permit.recovering)
+            await Supervisor(self._cell, self._halt_if_stopped).follow(permit.legs, every_grip=permit.recovering)
         except BaseException as error:
             self.stop()
             if isinstance(error, Exception) and not isinstance(error, FoldstationError):
@@ -141,6 +167,24 @@ class Gate:
             raise
         finally:
             self._running = False
+
+    def _legs(self, plan: MotionPlan, recovering: bool) -> list[Leg]:
+        cell, key, checked = self._cell, (self._fingerprint(plan), recovering), self._checked
+        if checked and checked[0] == key and self._joints_are_at_start(checked[1]):
+            return checked[1]
+        plan = copy.deepcopy(plan)
+        check_plan(plan, cell.layout, recovering)
+        legs = trace(plan, cell.manipulators, cell.layout.speed_m_s)
+        if cell.has_kinematics:
+            from app.hardware.postures import check_postures  # Pinocchio comes with an arm's extra
+
+            check_postures(legs, cell.manipulators, cell.layout, recovering)
+        self._checked = key, legs
+        return legs
+
+    def _joints_are_at_start(self, legs: Sequence[Leg]) -> bool:
+        arms = self._cell.manipulators
+        return all(arms[arm].has_joints_at(path[0], JOINT_TOLERANCE_RAD) for arm, path in legs[0].joints_rad.items())
 
     def _stop_on_fault(self) -> None:
         try:
@@ -162,7 +206,15 @@ class Gate:
 
     def _fingerprint(self, plan: MotionPlan) -> bytes:
         cell = self._cell
-        arrays = [plan.times_s, plan.tips_m, plan.yaws_rad, plan.closed, cell.table_from_camera]
-        arrays += [manipulator.table_from_base for manipulator in cell.manipulators]
+        arrays = [
+            plan.times_s,
+            plan.tips_m,
+            plan.yaws_rad,
+            plan.closed,
+            cell.table_from_camera,
+            *plan.joints_rad.values(),
+        ]
+        arrays += [pose for each in cell.manipulators for pose in (each.table_from_base, each.tip_from_camera)]
         parts = [array.tobytes() for array in arrays if array is not None]
-        return hashlib.sha256(b"".join([*parts, repr(cell.layout).encode()])).digest()
+        rest = plan.arms, plan.tips_m.shape, list(plan.joints_rad), cell.layout
+        return hashlib.sha256(b"".join([*parts, repr(rest).encode()])).digest()

@@ -1,23 +1,53 @@
 """An arm with its gripper, seen from the table."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from app.hardware.devices import Arm, Gripper
-from app.models.arrays import Points3, Pose
-from app.models.layout import ArmLayout
+from app.models.arrays import Floats, Points3, Pose
+from app.models.layout import ArmLayout, Home
 from app.models.route import Stance
+
+if TYPE_CHECKING:
+    from app.hardware.kinematics.chain import Kinematics
 
 
 class Manipulator:
-    def __init__(self, name: str, layout: ArmLayout, arm: Arm, gripper: Gripper) -> None:
-        self.name, self.arm, self.gripper = name, arm, gripper
+    def __init__(
+        self, name: str, layout: ArmLayout, arm: Arm, gripper: Gripper, kinematics: "Kinematics | None" = None
+    ) -> None:
+        self.name, self.arm, self.gripper, self.kinematics = name, arm, gripper, kinematics
         self.table_from_base = layout.table_from_base.matrix
+        self.tip_from_camera: Pose | None = None
+        """Of the camera on its wrist."""
 
     def table_from_tip(self) -> Pose:
         """As the controller last reported it."""
         return self.table_from_base @ self.arm.state().base_from_tip
+
+    def table_from_tips(self, joints_rad: Floats) -> Floats:
+        """(..., 4, 4): by its kinematic model."""
+        assert self.kinematics
+        return self.table_from_base @ self.kinematics.base_from_tip(joints_rad)
+
+    def has_joints_at(self, joints_rad: Floats, within_rad: float) -> bool:
+        """False for NaN."""
+        measured_rad = self.arm.state().joints_rad
+        return measured_rad is not None and bool(np.abs(measured_rad - joints_rad).max() <= within_rad)
+
+
+def taught_pose(kinematics: "Kinematics", table_from_base: Pose, joints_rad: Floats) -> Home:
+    """Joint positions, with the tip that they give."""
+    pose = table_from_base @ kinematics.base_from_tip(joints_rad)
+    joints_deg, yaw_deg = tuple(np.degrees(joints_rad).tolist()), float(np.degrees(yaw_of(pose)))
+    return Home.model_construct(joints_deg=joints_deg, tip_m=tuple(pose[:3, 3].tolist()), yaw_deg=yaw_deg)
+
+
+def yaw_of(table_from_tip: Floats) -> Floats:
+    """(...,): the direction along which the fingers close, seen from above."""
+    return np.arctan2(table_from_tip[..., 1, 1], table_from_tip[..., 0, 1])
 
 
 def pointing_down(table_from_base: Pose, tip_m: Points3, yaw_rad: float) -> Pose:
@@ -30,4 +60,4 @@ def pointing_down(table_from_base: Pose, tip_m: Points3, yaw_rad: float) -> Pose
 def measure(manipulators: Sequence[Manipulator]) -> Stance:
     poses = np.array([manipulator.table_from_tip() for manipulator in manipulators])
     closed = np.array([manipulator.gripper.state().closed for manipulator in manipulators])
-    return Stance(poses[:, :3, 3], np.arctan2(poses[:, 1, 1], poses[:, 0, 1]), closed)
+    return Stance(poses[:, :3, 3], yaw_of(poses), closed)

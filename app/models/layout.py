@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 
 from app.models.arrays import Floats, Points3, Pose
+from app.models.floor import fit_floor
 from app.models.motion import MAX_SPEED_M_S
 from app.models.yaml_file import Schema
 
@@ -49,9 +50,16 @@ class Placement(Schema):
         pose[:3, :3], pose[:3, 3] = z @ y @ x, self.position_m
         return pose
 
+    @classmethod
+    def of(cls, pose: Pose) -> "Placement":
+        from scipy.spatial.transform import Rotation  # slow to import, and only calibration writes poses
 
-class Workspace(Schema):
-    """The box in which the gripper tips may move."""
+        turns_deg = Rotation.from_matrix(pose[:3, :3]).as_euler("xyz", degrees=True)
+        return cls(position_m=pose[:3, 3].round(6).tolist(), rotation_deg=turns_deg.round(4).tolist())
+
+
+class Box(Schema):
+    """Along the table's axes."""
 
     low_m: Position
     high_m: Position
@@ -64,10 +72,24 @@ class Workspace(Schema):
 
 
 class Home(Schema):
-    """The picture pose, in the table frame: where a gripper waits, clear of the camera's view."""
+    """Where an arm waits: taught joint positions, or the pose in the table frame of a tip that points down.
 
-    tip_m: Position
+    Where the joints are given, reading the cell file works out the tip from them.
+    """
+
+    joints_deg: tuple[Annotated[float, Field(ge=-360, le=360)], ...] | None = None
+    tip_m: Position = (0.0, 0.0, 0.0)
     yaw_deg: float = Field(default=0.0, ge=-180, le=180)
+
+    @model_validator(mode="after")
+    def _is_given(self) -> Self:
+        if self.joints_deg is None and "tip_m" not in self.model_fields_set:
+            raise ValueError("give joints_deg or tip_m")
+        return self
+
+    @property
+    def joints_rad(self) -> Floats | None:
+        return None if self.joints_deg is None else np.radians(self.joints_deg)
 
 
 class ArmLayout(Schema):
@@ -75,8 +97,15 @@ class ArmLayout(Schema):
     reach_m: tuple[Metres, Metres]
     """The least and greatest distance of the tip from the base, seen from above."""
     floor_m: Annotated[float, metres(0.1)] = 0.0
-    """The lowest that the tip may go, and the height at which it grasps."""
+    """The height at which the tip touches a level table."""
+    floor_points_m: Annotated[tuple[Position, ...], Field(min_length=3, max_length=100)] | None = None
+    """Where the tip has touched the table, in the table frame. The plane through them replaces `floor_m`."""
+    press_m: Annotated[float, metres(0.1), Field(ge=0, le=0.01)] = 0.0
+    """How far below its floor the tip grasps, into a foam mat."""
     home: Home
+    """Out of the other arm's way."""
+    picture: Home | None = None
+    """Where the arm waits while a picture is taken, if not at home."""
 
     @model_validator(mode="after")
     def _has_reach(self) -> Self:
@@ -84,23 +113,48 @@ class ArmLayout(Schema):
             raise ValueError("reach_m must be the least and then the greatest distance from the base")
         return self
 
+    @model_validator(mode="after")
+    def _has_one_floor(self) -> Self:
+        if self.floor_points_m:
+            if self.floor_m:
+                raise ValueError("give floor_m or floor_points_m, not both")
+            fit_floor(self.floor_points_m)
+        return self
+
     @property
     def base_m(self) -> Floats:
         """(2,): where the arm stands on the table."""
         return np.array(self.table_from_base.position_m[:2])
 
+    @property
+    def picture_pose(self) -> Home:
+        return self.picture or self.home
+
+    @property
+    def turns_on_the_spot(self) -> bool:
+        """Whether the wrist turns only while the tip stays put."""
+        return False
+
     def floor_under_m(self, points_m: Points3) -> Floats:
-        return np.full(np.shape(points_m)[:-1], self.floor_m)
+        """The lowest that the tip may go, and the height at which it grasps."""
+        *slope, height_m = fit_floor(self.floor_points_m) if self.floor_points_m else (0.0, 0.0, self.floor_m)
+        return np.asarray(points_m)[..., :2] @ slope + height_m - self.press_m
 
 
 class Layout(Schema):
     arms: dict[str, ArmLayout] = Field(min_length=1, max_length=2)
-    workspace: Workspace
+    workspace: Box
+    """Where the gripper tips may move. A bottom at or below the table leaves that side to each arm's floor."""
+    obstacles: dict[str, Box] = Field(default={}, max_length=32)
+    clearance_m: Annotated[float, metres(0.5), Field(ge=0.005)] = 0.03
+    """The least gap between any part of an arm and an obstacle or the other arm."""
     speed_m_s: float = Field(default=0.1, ge=0.005, le=MAX_SPEED_M_S)
     separation_m: Annotated[float, metres(1.0)] = Field(default=0.15, gt=0)
     """The least distance between two arms, each taken as the line from its base to its tip, seen from above."""
     grasp_yaw: Literal["across-edge", "along-move"] = "across-edge"
     """The direction in which the fingers close, for a move that does not give one."""
+    grasp_inset_m: Annotated[float, metres(0.05), Field(ge=0)] = 0.0
+    """How far inside the cloth's edge the fingers close, at least."""
 
 
 def open_table(arms: int = 2, radius_m: float = 0.5) -> Layout:
@@ -116,7 +170,7 @@ def open_table(arms: int = 2, radius_m: float = 0.5) -> Layout:
             )
             for name, side in sides.items()
         },
-        workspace=Workspace(low_m=(-edge_m, -edge_m, 0), high_m=(edge_m, edge_m, edge_m)),
+        workspace=Box(low_m=(-edge_m, -edge_m, 0), high_m=(edge_m, edge_m, edge_m)),
         speed_m_s=MAX_SPEED_M_S,
         separation_m=0.05,
     )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from app.models.arrays import Floats, Points2, Points3
 from app.models.errors import UnsafeMotion
@@ -11,6 +12,8 @@ from app.models.layout import Layout
 from app.models.motion import MotionPlan
 
 MAX_TURN_RAD_S = 1.5
+MAX_TURN_RAD = 0.9 * np.pi
+"""In one leg. A controller is given only the end, and turns the short way."""
 MAX_STRETCH_M = 0.01
 """How much further apart than at their grasp two closed grippers may be planned to go."""
 _SAMPLE_M = 0.002
@@ -19,21 +22,44 @@ _LONGEST_S = 1800.0
 _SLACK_M = 2e-4
 """A controller at rest reports about this much jitter, so a pose on a limit must not count as beyond it."""
 
+
+class BadPosture(UnsafeMotion):
+    """The tips could go there, but the joints or the links cannot. The other half turn of a wrist may do."""
+
+
 Excess: TypeAlias = tuple[str, Points3, Floats]
 """What would be wrong, the tip's path, and by how many metres each point of it breaks the limit."""
 
 
 def check_plan(plan: MotionPlan, layout: Layout, recovering: bool = False) -> None:
-    """Raises `UnsafeMotion`. While `recovering`, a limit that is already broken may stay so, but never get worse."""
+    """Raises `UnsafeMotion`. While `recovering`, a limit that is already broken may stay so, but never get worse.
+
+    Of a leg in joint space only the ends are known here.
+    """
     _check_form(plan, layout)
     _check_speeds(plan, layout)
-    for problem, path_m, excess_m in _excesses(_sampled(plan.tips_m), layout):
-        allowed_m = np.maximum(np.minimum.accumulate(excess_m), 0.0) if recovering else 0.0
-        beyond = excess_m > allowed_m + _SLACK_M
-        if beyond.any():
-            x, y, z = 1000 * path_m[np.where(beyond, excess_m, -np.inf).argmax()]
-            raise UnsafeMotion(f"{problem} at ({x:.0f}, {y:.0f}, {z:.0f}) mm.")
+    check_paths(_sampled(plan), layout, recovering)
     _check_stretch(plan)
+
+
+def check_paths(paths_m: Points3, layout: Layout, recovering: bool) -> None:
+    """(instants, arms, 3): the tips, close enough together to stand for their whole way."""
+    for problem, path_m, excess_m in _excesses(paths_m, layout):
+        if worst := worst_excess(excess_m, recovering):
+            raise UnsafeMotion(f"{problem} at {format_mm(path_m[worst])}.")
+
+
+def worst_excess(excess: Floats, recovering: bool, slack: float = _SLACK_M) -> tuple[int, ...] | None:
+    """The index at which (instants, ...) break their limit by most; None where none does. NaN breaks it."""
+    allowed = np.maximum(np.minimum.accumulate(excess), 0.0) if recovering else 0.0
+    beyond = ~(excess <= allowed + slack)
+    if not beyond.any():
+        return None
+    return tuple(map(int, np.unravel_index(np.where(beyond, excess, -np.inf).argmax(), excess.shape)))
+
+
+def format_mm(point_m: ArrayLike) -> str:
+    return f"({', '.join(f'{1000 * length_m:z.0f}' for length_m in np.asarray(point_m))}) mm"
 
 
 def _check_form(plan: MotionPlan, layout: Layout) -> None:
@@ -43,7 +69,10 @@ def _check_form(plan: MotionPlan, layout: Layout) -> None:
     shapes = plan.times_s.shape, plan.tips_m.shape, plan.yaws_rad.shape, plan.closed.shape
     if shape[0] < 2 or shapes != (shape[:1], (*shape, 3), shape, shape):
         raise UnsafeMotion("The plan needs two waypoints or more, each with a time and a pose for every arm.")
-    if not all(np.isfinite(values).all() for values in (plan.times_s, plan.tips_m, plan.yaws_rad)):
+    if not all(0 < waypoint < shape[0] and 0 <= arm < shape[1] for waypoint, arm in plan.joints_rad):
+        raise UnsafeMotion("The plan gives joint positions for a waypoint or an arm that it does not have.")
+    arrays = plan.times_s, plan.tips_m, plan.yaws_rad, *plan.joints_rad.values()
+    if not all(np.isfinite(values).all() for values in arrays):
         raise UnsafeMotion("The plan holds a value that is not a finite number.")
     if np.abs(plan.tips_m).max() > _FURTHEST_M:
         raise UnsafeMotion("The plan leads far out of reach. Is it in millimetres?")
@@ -59,11 +88,16 @@ def _check_speeds(plan: MotionPlan, layout: Layout) -> None:
     turn_rad_s = (np.abs(np.diff(plan.yaws_rad, axis=0)) / durations_s).max()
     if turn_rad_s > MAX_TURN_RAD_S:
         raise UnsafeMotion(f"The plan turns a wrist at {turn_rad_s:.3g} rad/s; at most {MAX_TURN_RAD_S:g} is allowed.")
+    turns_rad = np.abs(np.diff(plan.yaws_rad, axis=0))
+    if any((leg + 1, arm) not in plan.joints_rad for leg, arm in np.argwhere(turns_rad > MAX_TURN_RAD).tolist()):
+        raise UnsafeMotion("The plan turns a wrist so far in one leg that it might go the other way round.")
 
 
 def _check_stretch(plan: MotionPlan) -> None:
     if len(plan.arms) < 2:
         return
+    if any(plan.closed[waypoint - 1].all() for waypoint, _ in plan.joints_rad):
+        raise UnsafeMotion("A joint move could stretch the cloth that both grippers hold. Open them first.")
     spans_m = np.linalg.norm(plan.tips_m[:, 0] - plan.tips_m[:, 1], axis=1)
     grasped_m = np.inf
     for both_closed, span_m, next_span_m in zip(map(all, plan.closed), spans_m, spans_m[1:], strict=False):
@@ -72,21 +106,28 @@ def _check_stretch(plan: MotionPlan) -> None:
             raise UnsafeMotion(f"The two arms would stretch the cloth by {1000 * (next_span_m - grasped_m):.0f} mm.")
 
 
-def _sampled(tips_m: Points3) -> Points3:
+def _sampled(plan: MotionPlan) -> Points3:
+    tips_m = plan.tips_m
     counts = 1 + (np.linalg.norm(np.diff(tips_m, axis=0), axis=2).max(axis=1) / _SAMPLE_M).astype(int)
+    counts[[waypoint - 1 for waypoint, _ in plan.joints_rad]] = 1
     legs = [np.linspace(*leg, endpoint=False) for leg in zip(tips_m, tips_m[1:], counts, strict=False)]
     return np.concatenate([*legs, tips_m[-1:]])
 
 
 def _excesses(paths_m: Points3, layout: Layout) -> Iterator[Excess]:
     box = layout.workspace
+    low_m = (*box.low_m[:2], box.low_m[2] if box.low_m[2] > 0 else -_FURTHEST_M)
     for (name, arm), path_m in zip(layout.arms.items(), paths_m.swapaxes(0, 1), strict=True):
         distances_m = np.linalg.norm(path_m[:, :2] - arm.base_m, axis=1)
         yield f"Arm '{name}' would be out of reach", path_m, distances_m - arm.reach_m[1]
         yield f"Arm '{name}' would be out of reach, too near its base,", path_m, arm.reach_m[0] - distances_m
         yield f"Arm '{name}' would go below its floor", path_m, arm.floor_under_m(path_m) - path_m[:, 2]
-        for outside_m in (*(box.low_m - path_m).T, *(path_m - box.high_m).T):
+        for outside_m in (*(low_m - path_m).T, *(path_m - box.high_m).T):
             yield f"Arm '{name}' would leave the workspace", path_m, outside_m
+        for obstacle, solid in layout.obstacles.items():
+            beyond_m = np.maximum(solid.low_m - path_m, path_m - solid.high_m)
+            gaps_m = np.linalg.norm(np.maximum(beyond_m, 0), axis=1) + np.minimum(beyond_m.max(axis=1), 0)
+            yield f"Arm '{name}' would come too near the obstacle '{obstacle}'", path_m, layout.clearance_m - gaps_m
     if len(layout.arms) == 2:
         first, second = (arm.base_m for arm in layout.arms.values())
         gaps_m = _gaps_m(first, paths_m[:, 0, :2], second, paths_m[:, 1, :2])

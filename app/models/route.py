@@ -1,14 +1,14 @@
 """Where the grippers are, and motion plans built from there one waypoint at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from app.models.arrays import Floats, Points3
-from app.models.layout import Layout
-from app.models.limits import MAX_TURN_RAD_S
+from app.models.layout import Home, Layout
+from app.models.limits import MAX_TURN_RAD, MAX_TURN_RAD_S
 from app.models.motion import MotionPlan
 
 SLOW_M_S = 0.04
@@ -30,7 +30,8 @@ class Stance:
 
     @classmethod
     def at_home(cls, layout: Layout) -> "Stance":
-        homes = [arm.home for arm in layout.arms.values()]
+        """At the picture poses."""
+        homes = [arm.picture_pose for arm in layout.arms.values()]
         tips_m, yaws_deg = [home.tip_m for home in homes], [home.yaw_deg for home in homes]
         return cls(np.array(tips_m), np.radians(yaws_deg), np.zeros(len(homes), bool))
 
@@ -52,6 +53,7 @@ class Route:
         self._layout = layout
         self._stances = [start]
         self._times_s = [0.0]
+        self._joint_moves: list[tuple[int, int, Floats]] = []
 
     @property
     def end(self) -> Stance:
@@ -78,9 +80,41 @@ class Route:
         self._stances.append(stance)
         self._times_s.append(self._times_s[-1] + max(travel_s, turning_s, _SHORTEST_LEG_S))
 
+    def go_turned(self, arms: Sequence[int], tips_m: ArrayLike, yaws_rad: Floats) -> None:
+        """Travel and turn, in as many legs as leave no doubt about the way round or about the speed."""
+        last, chosen = self.end, list(arms)
+        on_the_spot = any(arm.turns_on_the_spot for arm in self._layout.arms.values())
+        turned_m = last.tips_m[chosen] if on_the_spot else np.asarray(tips_m)
+        if np.abs(yaws_rad - last.yaws_rad[chosen]).max() > MAX_TURN_RAD:
+            self.go(arms, (last.tips_m[chosen] + turned_m) / 2, yaws_rad=(last.yaws_rad[chosen] + yaws_rad) / 2)
+        self.go(arms, turned_m, yaws_rad=yaws_rad)
+        if on_the_spot:
+            self.go(arms, tips_m)
+
+    def go_to(self, poses: Mapping[int, Home]) -> None:
+        """Each arm to its pose: those that were taught go in joint space, after the others."""
+        for taught in (False, True):
+            chosen = {arm: pose for arm, pose in poses.items() if (pose.joints_deg is not None) == taught}
+            if not chosen:
+                continue
+            arms, tips_m = list(chosen), [pose.tip_m for pose in chosen.values()]
+            yaws_rad = nearest_turn(np.radians([pose.yaw_deg for pose in chosen.values()]), self.end.yaws_rad[arms])
+            if taught:
+                self.go(arms, tips_m, yaws_rad=yaws_rad)
+                waypoint = len(self._stances) - 1
+                self._joint_moves += [(waypoint, arm, np.asarray(pose.joints_rad)) for arm, pose in chosen.items()]
+            else:
+                self.go_turned(arms, tips_m, yaws_rad)
+
     def go_home(self, arms: Sequence[int]) -> None:
-        home, chosen = Stance.at_home(self._layout), list(arms)
-        self.go(arms, home.tips_m[chosen], yaws_rad=nearest_turn(home.yaws_rad, self.end.yaws_rad)[chosen])
+        self.go_to({index: arm.home for index, arm in enumerate(self._layout.arms.values()) if index in arms})
+
+    def leave_picture_poses(self) -> None:
+        """A wrist camera takes its pictures over the cloth, where it is in the other arm's way."""
+        self.go_home([index for index, arm in enumerate(self._layout.arms.values()) if arm.picture])
+
+    def take_picture_poses(self) -> None:
+        self.go_to({index: arm.picture for index, arm in enumerate(self._layout.arms.values()) if arm.picture})
 
     def plan(self) -> MotionPlan:
         return MotionPlan(
@@ -89,4 +123,5 @@ class Route:
             tips_m=np.array([stance.tips_m for stance in self._stances]),
             yaws_rad=np.array([stance.yaws_rad for stance in self._stances]),
             closed=np.array([stance.closed for stance in self._stances]),
+            joint_moves=tuple(self._joint_moves),
         )

@@ -1,13 +1,19 @@
 """Arms and grippers that do exactly as they are told, on any clock. They know nothing of the cloth."""
 
+from typing import TYPE_CHECKING
+
 import cv2
 import numpy as np
 
+from app.hardware.cell_file import ArmSection
 from app.hardware.devices import Arm, ArmState, Clock, Gripper, GripperState
 from app.hardware.manipulator import Manipulator, pointing_down
 from app.models.arrays import Floats, Pose
 from app.models.errors import DeviceFault
 from app.models.layout import Layout
+
+if TYPE_CHECKING:
+    from app.hardware.kinematics.chain import Kinematics
 
 _FINGER_TRAVEL_S = 0.15
 
@@ -46,6 +52,42 @@ class SimulatedArm(Arm):
         self.fault = None
 
 
+class JointedArm(SimulatedArm):
+    """Its joints go where its kinematic model takes them."""
+
+    def __init__(self, clock: Clock, kinematics: "Kinematics", joints_rad: Floats) -> None:
+        super().__init__(clock, kinematics.base_from_tip(joints_rad))
+        self._kinematics = kinematics
+        self.put(joints_rad)
+
+    def put(self, joints_rad: Floats) -> None:
+        """At once, as a hand would."""
+        self._path = (np.array([joints_rad, joints_rad]), (-2.0, -1.0))
+
+    def state(self) -> ArmState:
+        now_s, (path_rad, times_s) = self._clock.now_s(), self._path
+        step = np.interp(now_s, times_s, (0, len(path_rad) - 1))
+        before = min(int(step), len(path_rad) - 2)
+        joints_rad = path_rad[before] + (step - before) * (path_rad[before + 1] - path_rad[before])
+        return ArmState(now_s, self._kinematics.base_from_tip(joints_rad), joints_rad, now_s < times_s[1], self.fault)
+
+    def move_tip(self, base_from_tip: Pose, duration_s: float) -> None:
+        from app.hardware.kinematics.chain import straight_line
+
+        state = self.state()
+        from_rad, line = np.asarray(state.joints_rad), straight_line(state.base_from_tip, base_from_tip)
+        self._go(np.vstack([from_rad, self._kinematics.follow(from_rad, line)]), duration_s)
+
+    def move_joints(self, joints_rad: Floats, duration_s: float) -> None:
+        self._go(np.array([self.state().joints_rad, joints_rad]), duration_s)
+
+    def stop(self) -> None:
+        self.put(np.asarray(self.state().joints_rad))
+
+    def _go(self, path_rad: Floats, duration_s: float) -> None:
+        self._path = (path_rad, (self._clock.now_s(), self._clock.now_s() + duration_s))
+
+
 class SimulatedGripper(Gripper):
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
@@ -69,11 +111,16 @@ class SimulatedGripper(Gripper):
 
 
 def simulated_manipulators(layout: Layout, clock: Clock) -> tuple[Manipulator, ...]:
-    """At their picture poses."""
+    """At their picture poses. Where those are taught, the stand-ins have the real arms' joints."""
     manipulators = []
-    for name, arm in layout.arms.items():
-        pose = pointing_down(arm.table_from_base.matrix, np.array(arm.home.tip_m), np.radians(arm.home.yaw_deg))
-        manipulators.append(Manipulator(name, arm, SimulatedArm(clock, pose), SimulatedGripper(clock)))
+    for name, section in layout.arms.items():
+        pose, real = section.picture_pose, section.arm if isinstance(section, ArmSection) else None
+        if pose.joints_rad is not None and (kinematics := real and real.kinematics()):
+            arm: Arm = JointedArm(clock, kinematics, pose.joints_rad)
+        else:
+            tip = pointing_down(section.table_from_base.matrix, np.array(pose.tip_m), np.radians(pose.yaw_deg))
+            arm, kinematics = SimulatedArm(clock, tip), None
+        manipulators.append(Manipulator(name, section, arm, SimulatedGripper(clock), kinematics))
     return tuple(manipulators)
 
 
