@@ -21,10 +21,8 @@ _NEXT_STAGE = {Recovery.RELEASE: Recovery.LIFT, Recovery.LIFT: Recovery.HOME, Re
 
 async def confirm(station: Station, offer: int, on_step: Callable[[Step], None] = lambda step: None) -> None:
     """Carry out the motion on offer, then look and propose again. `on_step` hears of an action once it is stored."""
-    permit = station.gate.pending
     try:
-        if permit is None or permit.number != offer:
-            raise Lapsed("That confirmation was used already, or is for an older plan.")
+        permit = _confirmed(station, offer)
         if stage := station.state.recovery:
             await _recover(station, permit, stage)
         else:
@@ -35,10 +33,28 @@ async def confirm(station: Station, offer: int, on_step: Callable[[Step], None] 
             if not await _carry_on(station):
                 return
     except Lapsed as lapse:
-        station.recorder.note("lapse", reason=str(lapse))
-        await deciding.refresh(station)
+        await _start_anew(station, lapse)
         raise
     await deciding.refresh(station)
+
+
+async def dry_run(station: Station, offer: int) -> None:
+    """Hover through the action on offer without touching the cloth, and offer it again."""
+    gate, draft, planned = station.gate, station.state.draft, station.state.planned
+    if planned is None:
+        raise BadInput("There is no action to make a dry run of.")
+    try:
+        gate.verify(_confirmed(station, offer))
+        await _require_same_cloth(station)
+    except Lapsed as lapse:
+        await _start_anew(station, lapse)
+        raise
+    await asyncio.to_thread(gate.check, planned.dry_run)
+    try:
+        await _move(station, gate.permit(planned.dry_run), "dry run")
+    finally:
+        await offering.offer_moves(station, draft)
+    station.update(notice="The dry run is done.")
 
 
 async def release(station: Station) -> None:
@@ -52,7 +68,7 @@ async def arm(station: Station) -> None:
         raise UnsafeMotion("The cell stays disarmed while a goal is captured by hand. Save or cancel that first.")
     station.gate.arm()
     station.recorder.note("arming", armed=True)
-    offering.offer_again(station)
+    await offering.offer_again(station)
 
 
 def disarm(station: Station) -> None:
@@ -67,14 +83,27 @@ def make_way_for_hands(station: Station) -> None:
         disarm(station)
 
 
+def _confirmed(station: Station, offer: int) -> Permit:
+    permit = station.gate.pending
+    if permit is None or permit.number != offer:
+        raise Lapsed("That confirmation was used already, or is for an older plan.")
+    return permit
+
+
+async def _start_anew(station: Station, lapse: Lapsed) -> None:
+    station.recorder.note("lapse", reason=str(lapse))
+    await deciding.refresh(station)
+
+
 async def _act(station: Station, permit: Permit) -> None:
     state = station.state
     assert state.observation
     if state.mode is not Mode.REPLAY:
         station.gate.verify(permit)
         # Between a proposal and its dispatch, nothing can touch the cloth of an unattended simulation.
-        if not (state.unattended and state.mode is Mode.SIMULATION) and await _cloth_has_changed(station):
-            raise Lapsed("The cloth has changed since the action was shown. Nothing has moved.")
+        if not (state.unattended and state.mode is Mode.SIMULATION):
+            await _require_same_cloth(station)
+    in_turn = bool(state.planned and state.planned.in_turn)
     number, frame = len(state.steps) + 1, state.observation.frame
     station.recorder.note(
         "intent",
@@ -82,6 +111,7 @@ async def _act(station: Station, permit: Permit) -> None:
         subgoal=state.subgoal_index,
         moves=state.moves,
         arms=state.arms,
+        in_turn=in_turn,
         plan=permit.plan,
         frame=frame,
         edited=state.proposal is None or state.moves != state.proposal.moves,
@@ -91,7 +121,7 @@ async def _act(station: Station, permit: Permit) -> None:
     def ended(outcome: Outcome, duration_s: float) -> None:
         station.recorder.note("outcome", step=number, outcome=outcome, duration_s=duration_s)
         folder, before = station.recorder.folder_of(frame), state.proposal.verdict if state.proposal else None
-        step = Step(number, state.subgoal_index, state.moves, state.arms, outcome, folder, before)
+        step = Step(number, state.subgoal_index, state.moves, state.arms, outcome, folder, before, in_turn)
         station.update(steps=(*state.steps, step))
 
     await _dispatch(station, permit, ended)
@@ -109,19 +139,26 @@ async def _carry_on(station: Station) -> bool:
     station.update(progress=state.progress.acted())
     looking.forget_marks(station)
     if station.policy:
-        await asyncio.to_thread(station.policy.executed, state.steps[-1].moves)
+        step = state.steps[-1]
+        for moves in [(move,) for move in step.moves] if step.in_turn else [step.moves]:
+            await asyncio.to_thread(station.policy.executed, moves)
     return True
 
 
 async def _recover(station: Station, permit: Permit, stage: Recovery) -> None:
+    await _move(station, permit, "recovery", stage=stage.name)
+    station.update(recovery=_NEXT_STAGE[stage])
+
+
+async def _move(station: Station, permit: Permit, kind: str, **details: str) -> None:
+    """A motion that is no step of the fold."""
     station.gate.verify(permit)
-    station.recorder.note("recovery intent", stage=stage.name, plan=permit.plan)
+    station.recorder.note(f"{kind} intent", **details, plan=permit.plan)
 
     def ended(outcome: Outcome, duration_s: float) -> None:
-        station.recorder.note("recovery outcome", stage=stage.name, outcome=outcome, duration_s=duration_s)
+        station.recorder.note(f"{kind} outcome", **details, outcome=outcome, duration_s=duration_s)
 
     await _dispatch(station, permit, ended)
-    station.update(recovery=_NEXT_STAGE[stage])
 
 
 async def _dispatch(station: Station, permit: Permit, ended: Callable[[Outcome, float], None]) -> None:
@@ -132,11 +169,12 @@ async def _dispatch(station: Station, permit: Permit, ended: Callable[[Outcome, 
         if station.state.mode is not Mode.REPLAY:
             station.update(moving=True)
             station.gate.verify(permit)
-            outcome, station.untouched = Outcome.STOPPED, False
+            outcome = Outcome.STOPPED
+            station.untouched &= not permit.plan.closed.any()
             await station.gate.run(permit)
             outcome = Outcome.DONE
     except StorageFault:
-        offering.offer_again(station)
+        await offering.offer_again(station)
         raise
     finally:
         if station.state.moving or station.gate.pending is permit:
@@ -145,10 +183,10 @@ async def _dispatch(station: Station, permit: Permit, ended: Callable[[Outcome, 
         station.update(moving=False)
 
 
-async def _cloth_has_changed(station: Station) -> bool:
+async def _require_same_cloth(station: Station) -> None:
     shown = station.state.observation
     assert shown
-    try:
-        return await asyncio.to_thread(cloth_changed, shown, await looking.picture(station))
-    except BadInput:
-        return True
+    with suppress(BadInput):
+        if not await asyncio.to_thread(cloth_changed, shown, await looking.picture(station)):
+            return
+    raise Lapsed("The cloth has changed since the action was shown. Nothing has moved.")

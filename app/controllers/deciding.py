@@ -22,7 +22,7 @@ async def refresh(station: Station) -> None:
     if station.state.stopped:
         return
     if station.state.recovery or not station.cell.at_home():
-        offering.offer_recovery(station, station.state.recovery or Recovery.RELEASE)
+        await offering.offer_recovery(station, station.state.recovery or Recovery.RELEASE)
         return
     await looking.look(station)
     if station.state.captured is not None:
@@ -85,7 +85,7 @@ async def _decide(station: Station) -> None:
                 proposal = await _propose(station)
         progress = station.state.progress
         if not (proposal.reached or progress.finished or progress.exhausted):
-            offering.offer_moves(station, Draft(proposal.moves))
+            await offering.offer_moves(station, Draft(proposal.moves))
     await station.recorder.flush()
 
 

@@ -1,4 +1,4 @@
-"""The operator's changes to the pending moves, and the ghost that follows them."""
+"""The operator's changes to the pending moves, and the full check and the ghost that follow them."""
 
 import asyncio
 from collections.abc import Callable
@@ -31,7 +31,7 @@ class Editor:
             if not draft.dragging:
                 station.recorder.note(kind, moves=draft.moves)
             station.update(error=None, notice=None)
-            offering.offer_moves(station, draft)
+            offering.sketch_moves(station, draft)
             self.foresee()
 
     def click(self, pixel: Pixel) -> None:
@@ -48,7 +48,7 @@ class Editor:
             self.edit(lambda draft: draft.with_drag(self._observation_at(pixel), index, handle, pixel, done))
 
     def foresee(self) -> None:
-        """One preview runs at a time, and the next is of the newest draft: those in between are never computed."""
+        """One check and preview runs at a time, and the next is of the newest draft: those in between never run."""
         if not self._foreseeing or self._foreseeing.done():
             self._foreseeing = asyncio.ensure_future(self._follow_drafts())
 
@@ -58,13 +58,18 @@ class Editor:
 
     async def _follow_drafts(self) -> None:
         station = self._station
-        while (state := station.state).draft is not self._foreseen and state.can_edit:
-            self._foreseen, preview = state.draft, getattr(station.policy, "preview", None)
-            if preview and state.proposal and state.arms:
-                with reported(station):
-                    ghost = await asyncio.to_thread(preview, state.moves)
-                    if station.state.proposal is state.proposal and station.state.arms:
-                        station.update(ghost=ghost)
+        while (state := station.state).can_edit and state.draft is not self._foreseen:
+            self._foreseen = state.draft
+            with reported(station):
+                await offering.check_moves(station)
+                await self._preview()
+
+    async def _preview(self) -> None:
+        station, state = self._station, self._station.state
+        if (preview := getattr(station.policy, "preview", None)) and state.proposal and state.arms:
+            ghost = await asyncio.to_thread(preview, state.moves)
+            if station.state.proposal is state.proposal and station.state.arms:
+                station.update(ghost=ghost)
 
     def _observation_at(self, pixel: Pixel) -> Observation:
         if not np.isfinite(pixel).all():

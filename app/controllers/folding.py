@@ -74,6 +74,11 @@ class Folding:
         if offer is not None and offer == self.state.offer:
             self._jobs.start(acting.confirm, offer)
 
+    def dry_run(self, offer: int | None) -> None:
+        """Hover through the action of the snapshot that the operator saw, without touching the cloth."""
+        if offer is not None and offer == self.state.offer:
+            self._jobs.start(acting.dry_run, offer)
+
     def run_to_end(self, most_actions: int = unattended.MOST_LIVE_ACTIONS) -> None:
         """Confirm each proposal. On a real cell ask first, each time; there it ends at `most_actions` or any doubt."""
         self._jobs.start(unattended.run_to_end, most_actions)

@@ -9,7 +9,7 @@ from app.controllers.options import Options
 from app.controllers.progress import Progress
 from app.controllers.station import Station
 from app.models.change import cloth_changed
-from app.models.errors import BadInput
+from app.models.errors import BadInput, DeviceFault
 from app.models.goal import Goal
 from app.models.goals.loading import load_goal
 from app.models.observation import Observation
@@ -22,7 +22,11 @@ _STILL_FLAT = 0.05
 
 async def picture(station: Station) -> Observation:
     """A new observation, which does not enter the state."""
-    frame = await station.cell.capture()
+    try:
+        frame = await station.cell.capture()
+    except DeviceFault:
+        station.stop()  # releasing the stop is what starts a lost camera again
+        raise
     try:
         return await asyncio.to_thread(observe, frame, station.state.hints, like=station.state.flat)
     except BadInput:

@@ -13,6 +13,7 @@ from app.models.layout import Layout, Mode
 from app.models.motion import MotionPlan
 from app.models.observation import Observation
 from app.models.perception.mask import MaskHints
+from app.models.planning import PlannedAction
 from app.models.proposal import Call, Proposal, Verdict
 from app.models.records.summary import Outcome
 from app.models.recovery import Recovery
@@ -47,6 +48,8 @@ class Step:
     frame: Path | None
     """The recorded frame from which the action was chosen; it opens with `Frame.load`."""
     before: Verdict | None
+    in_turn: bool = False
+    """The moves were made one after the other."""
     after: Verdict | None = None
     """The product's call on the result, once the camera has seen it."""
     overruled: bool = False
@@ -88,9 +91,12 @@ class State:
     """While a goal is being captured: its start and the sub-goals so far."""
 
     draft: Draft = field(default_factory=Draft)
-    arms: tuple[str, ...] = ()
-    """The arm given to each of `moves`; empty where they are refused."""
+    planned: PlannedAction | None = None
+    """How `moves` would be made; None where they are refused."""
+    checking: bool = False
+    """The gate has passed the tips' paths, and is still at work on joints and links."""
     plan: MotionPlan | None = None
+    """Of the action, the dry run or the recovery motion."""
     ghost: GhostLayer | None = None
     recovery: Recovery | None = None
     offer: int | None = None
@@ -101,6 +107,17 @@ class State:
     def moves(self) -> Action:
         """The pending moves: the proposal's, as edited, or the operator's own."""
         return self.draft.moves
+
+    @property
+    def arms(self) -> tuple[str, ...]:
+        """The arm given to each of `moves`; empty where they are refused."""
+        return self.planned.arms if self.planned else ()
+
+    @property
+    def missed_grasp(self) -> str | None:
+        """What the camera saw, while the pending moves are a new try at a grasp that came up empty."""
+        verdict = self.proposal.verdict if self.proposal and self.moves and not self.moving else None
+        return verdict.reason if verdict and verdict.call is Call.MISSED_GRASP else None
 
     @property
     def pick_px(self) -> tuple[float, float] | None:
@@ -162,6 +179,10 @@ class State:
             return f"Confirm to {self.recovery}." if self.offer else "Guide the arms clear by hand, then look again."
         if self.pick_px:
             return "Click where to place it."
+        if self.checking:
+            return "Checking the arms' joints and links."
+        if self.missed_grasp and self.offer:
+            return f"A grasp was missed. {self.missed_grasp} Confirm to retry, or drag the pick further onto the cloth."
         if self.moves:
             return "Confirm the action, or drag a pick or a place." if self.offer else "Drag the move, or undo."
         if self.captured is not None:

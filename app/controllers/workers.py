@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import TypeVar
 
+from app.hardware.locks import give_way_to_armed_cells
+
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
@@ -16,12 +18,13 @@ def in_parallel(work: Callable[[Job], Result], jobs: Sequence[Job], workers: int
     if workers <= 1:
         yield from map(work, jobs)
         return
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), initializer=_use_one_thread)
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), initializer=_prepare_worker)
     try:
         yield from pool.map(work, jobs)
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _use_one_thread() -> None:
+def _prepare_worker() -> None:
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENCV_FOR_THREADS_NUM"] = "1"
+    give_way_to_armed_cells()

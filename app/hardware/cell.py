@@ -12,7 +12,7 @@ from app.hardware.devices import Camera, Clock, Device
 from app.hardware.locks import device_lock
 from app.hardware.manipulator import Manipulator, measure
 from app.models.arrays import Floats, Pose
-from app.models.errors import BadInput, DeviceFault
+from app.models.errors import BadInput
 from app.models.frame import Frame
 from app.models.layout import Layout, Mode
 from app.models.route import Stance
@@ -75,7 +75,7 @@ class Cell:
         before = self.camera_pose()
         frame = self._calibrated(await self.camera.capture())
         if before is not None and not np.allclose(before, np.asarray(frame.table_from_camera), atol=_SHAKE):
-            raise DeviceFault("The camera moved while it took the picture. Let go of the arm, and look again.")
+            raise BadInput("The camera moved while it took the picture. Let go of the arm, and look again.")
         return frame
 
     def camera_pose(self) -> Pose | None:

@@ -8,10 +8,12 @@ from typing import TypeAlias
 import numpy as np
 
 from app.models.action import Action, Move
-from app.models.arrays import Points2, Points3
+from app.models.arrays import Points2
 from app.models.errors import BadInput, UnsafeMotion
 from app.models.geometry import lifted
+from app.models.grasping import Grasp, grasp_for, top_m
 from app.models.layout import Layout
+from app.models.limits import BadPosture, format_mm
 from app.models.motion import MotionPlan, carrying_arcs
 from app.models.observation import Observation
 from app.models.route import Route, Stance, nearest_turn
@@ -22,8 +24,6 @@ HOVER_M = 0.05
 SLOW_DESCENT_M = 0.02
 _FORGIVEN_STRETCH = 0.06
 """Places that lie up to this fraction further apart than their picks are pulled together."""
-_EDGE_SPAN_M = 0.015
-_AROUND_M = np.array(list(product(np.linspace(-0.012, 0.012, 7), repeat=2)))
 
 Check: TypeAlias = Callable[[MotionPlan], None]
 """Raises `UnsafeMotion` for a plan that the cell would refuse."""
@@ -32,6 +32,8 @@ Check: TypeAlias = Callable[[MotionPlan], None]
 @dataclass(frozen=True, eq=False)
 class PlannedAction:
     plan: MotionPlan
+    dry_run: MotionPlan
+    """The same arms along the same way, above the cloth and with open fingers. It has not been checked."""
     arms: tuple[str, ...]
     """The arm given to each move."""
     in_turn: str | None = None
@@ -44,34 +46,81 @@ def plan_action(moves: Action, observation: Observation, layout: Layout, start: 
         raise BadInput(f"An action has one or two moves, not {len(moves)}.")
     for move in moves:
         _check_move(move, observation, layout)
-    names, bases_m = list(layout.arms), np.array([arm.base_m for arm in layout.arms.values()])
-    middles_m = np.array([np.add(move.pick_m, move.place_m)[:2] / 2 for move in moves])
-
-    def first_safe(choices: Iterable[tuple[int, ...]], turns: Sequence[slice], in_turn: str | None) -> PlannedAction:
-        refusals = []
-        for arms in sorted(choices, key=lambda arms: np.square(bases_m[list(arms)] - middles_m).sum()):
-            route = Route(layout, start)
-            for turn in turns:
-                _pick_and_place(route, arms[turn], moves[turn], observation, layout)
-            try:
-                check(plan := route.plan())
-                return PlannedAction(plan, tuple(names[arm] for arm in arms), in_turn)
-            except UnsafeMotion as refusal:
-                refusals.append(refusal)
-        raise refusals[0] if refusals else UnsafeMotion("The cell has one arm.")
-
+    planner = _Planner([grasp_for(move, observation, layout) for move in moves], observation, layout, start, check)
+    arms = range(len(layout.arms))
     try:
-        return first_safe(permutations(range(len(names)), len(moves)), [slice(None)], None)
+        return planner.first_safe(permutations(arms, len(moves)), in_turn=None)
     except UnsafeMotion as refusal:
         if len(moves) == 1:
             raise
-        return first_safe(product(range(len(names)), repeat=2), [slice(0, 1), slice(1, 2)], str(refusal))
+        return planner.first_safe(product(arms, repeat=2), in_turn=str(refusal))
 
 
 def require_on_cloth(pick_m: Points2 | Sequence[float], observation: Observation) -> None:
     distance_m = observation.distance_to_cloth_m(pick_m)
     if not distance_m <= PICK_TOLERANCE_M:
         raise BadInput(f"The pick is off the cloth, by {1000 * distance_m:.0f} mm. Pick a point on it.")
+
+
+@dataclass(frozen=True, eq=False)
+class _Planner:
+    grasps: Sequence[Grasp]
+    observation: Observation
+    layout: Layout
+    start: Stance
+    check: Check
+
+    def first_safe(self, choices: Iterable[tuple[int, ...]], in_turn: str | None) -> PlannedAction:
+        """Each choice gives every move an arm. The first refusal is the one that is raised."""
+        names, bases_m = list(self.layout.arms), np.array([arm.base_m for arm in self.layout.arms.values()])
+        middles_m = np.array([(grasp.pick_m + grasp.place_m) / 2 for grasp in self.grasps])
+        turns = [slice(0, 1), slice(1, 2)] if in_turn else [slice(None)]
+        refusals = []
+        for arms in sorted(choices, key=lambda arms: np.square(bases_m[list(arms)] - middles_m).sum()):
+            for grasps in product(*((grasp, grasp.turned_over()) for grasp in self.grasps)):
+                parts = [(arms[turn], grasps[turn]) for turn in turns]
+                try:
+                    self.check(plan := self._plan(parts, dry=False))
+                    return PlannedAction(plan, self._plan(parts, dry=True), tuple(names[arm] for arm in arms), in_turn)
+                except UnsafeMotion as refusal:
+                    refusals.append(refusal)
+                    if not isinstance(refusal, BadPosture):
+                        break
+        raise refusals[0] if refusals else UnsafeMotion("The cell has one arm.")
+
+    def _plan(self, parts: Sequence[tuple[Sequence[int], Sequence[Grasp]]], dry: bool) -> MotionPlan:
+        route = Route(self.layout, self.start)
+        route.leave_picture_poses()
+        for arms, grasps in parts:
+            self._pick_and_place(route, arms, grasps, dry)
+            route.go_home(arms)
+        route.take_picture_poses()
+        return route.plan()
+
+    def _pick_and_place(self, route: Route, arms: Sequence[int], grasps: Sequence[Grasp], dry: bool) -> None:
+        seen, picks_m = self.observation, np.array([grasp.pick_m for grasp in grasps])
+        places_m = _without_stretch(picks_m, np.array([grasp.place_m for grasp in grasps]))
+        grasps_m, releases_m = lifted(picks_m), lifted(places_m)
+        for index, grasp_m, release_m in zip(arms, grasps_m, releases_m, strict=True):
+            arm = list(self.layout.arms.values())[index]
+            grasp_m[2] = arm.floor_under_m(grasp_m)
+            release_m[2] = arm.floor_under_m(release_m) + arm.press_m + top_m(seen, release_m) + top_m(seen, grasp_m)
+        hover_m = max(grasps_m[:, 2].max() + seen.height_m.max(), releases_m[:, 2].max()) + HOVER_M
+        if dry:
+            grasps_m[:, 2] = releases_m[:, 2] = hover_m - SLOW_DESCENT_M
+        from_rad = route.end.yaws_rad[list(arms)]
+        yaws_rad = nearest_turn([grasp.yaw_rad for grasp in grasps], from_rad, np.pi)
+        yaws_rad -= np.copysign(np.pi, yaws_rad - from_rad) * [grasp.long_way for grasp in grasps]
+        lift_m = max((grasp.lift_m for grasp in grasps if grasp.lift_m is not None), default=None)
+
+        route.go_turned(arms, lifted(picks_m, hover_m), yaws_rad)
+        route.go(arms, lifted(picks_m, grasps_m[:, 2] + SLOW_DESCENT_M))
+        route.go(arms, grasps_m, closed=not dry, slowly=True)
+        arcs_m = carrying_arcs(grasps_m, releases_m, lift_m)
+        for tips_m in arcs_m[1:-1]:
+            route.go(arms, tips_m)
+        route.go(arms, arcs_m[-1], closed=False)
+        route.go(arms, lifted(places_m, hover_m))
 
 
 def _check_move(move: Move, observation: Observation, layout: Layout) -> None:
@@ -81,38 +130,7 @@ def _check_move(move: Move, observation: Observation, layout: Layout) -> None:
     for end, point_m in (("pick", np.array(move.pick_m[:2])), ("place", np.array(move.place_m[:2]))):
         reaches = [(arm.reach_m, np.linalg.norm(point_m - arm.base_m)) for arm in layout.arms.values()]
         if not any(least <= distance <= most for (least, most), distance in reaches):
-            raise UnsafeMotion(f"The {end} at ({1000 * point_m[0]:.0f}, {1000 * point_m[1]:.0f}) mm is out of reach.")
-
-
-def _pick_and_place(route: Route, arms: Sequence[int], moves: Action, observation: Observation, layout: Layout) -> None:
-    picks_m = np.array([move.pick_m[:2] for move in moves])
-    places_m = _without_stretch(picks_m, np.array([move.place_m[:2] for move in moves]))
-    layouts = [list(layout.arms.values())[arm] for arm in arms]
-    grasps_m, releases_m = lifted(picks_m), lifted(places_m)
-    for arm, grasp_m, release_m in zip(layouts, grasps_m, releases_m, strict=True):
-        grasp_m[2] = arm.floor_under_m(grasp_m)
-        release_m[2] = arm.floor_under_m(release_m) + _top_m(observation, release_m) + _top_m(observation, grasp_m)
-    hover_m = max(grasps_m[:, 2].max() + observation.height_m.max(), releases_m[:, 2].max()) + HOVER_M
-    # Fingers are alike after half a turn, so no wrist needs to turn by more than a quarter.
-    yaws_rad = nearest_turn(
-        [_yaw_rad(move, observation, layout) for move in moves], route.end.yaws_rad[list(arms)], np.pi
-    )
-    lift_m = max((move.lift_m for move in moves if move.lift_m is not None), default=None)
-
-    route.go(arms, lifted(picks_m, hover_m), yaws_rad=yaws_rad)
-    route.go(arms, lifted(picks_m, grasps_m[:, 2] + SLOW_DESCENT_M))
-    route.go(arms, grasps_m, closed=True, slowly=True)
-    arcs_m = carrying_arcs(grasps_m, releases_m, lift_m)
-    for tips_m in arcs_m[1:-1]:
-        route.go(arms, tips_m)
-    route.go(arms, arcs_m[-1], closed=False)
-    route.go(arms, lifted(places_m, hover_m))
-    route.go_home(arms)
-
-
-def _top_m(observation: Observation, point_m: Points3) -> float:
-    """The cloth's height around a point. The point itself is usually on an edge, where the picture fades to 0."""
-    return max(0.0, float(np.percentile(observation.grid.sample(observation.height_m, point_m[:2] + _AROUND_M), 90)))
+            raise UnsafeMotion(f"The {end} at {format_mm(point_m)} is out of reach.")
 
 
 def _without_stretch(picks_m: Points2, places_m: Points2) -> Points2:
@@ -121,16 +139,3 @@ def _without_stretch(picks_m: Points2, places_m: Points2) -> Points2:
         return places_m
     middle_m = places_m.mean(axis=0)
     return middle_m + (places_m - middle_m) * held_m / placed_m
-
-
-def _yaw_rad(move: Move, observation: Observation, layout: Layout) -> float:
-    if move.yaw_rad is not None:
-        return move.yaw_rad
-    if layout.grasp_yaw == "along-move":
-        x, y, _ = np.subtract(move.place_m, move.pick_m)
-        return float(np.arctan2(y, x))
-    outline_m = observation.outline_m
-    nearest = np.linalg.norm(outline_m - move.pick_m[:2], axis=1).argmin()
-    span = max(1, round(_EDGE_SPAN_M / observation.grid.cell_m))
-    x, y = outline_m[(nearest + span) % len(outline_m)] - outline_m[(nearest - span) % len(outline_m)]
-    return float(np.arctan2(y, x) + np.pi / 2)

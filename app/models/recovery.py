@@ -1,6 +1,6 @@
 """The way back to the picture pose after a stop, a fault or a crash, when the grippers may hold cloth."""
 
-from contextlib import suppress
+from collections.abc import Iterator
 from enum import StrEnum
 
 import numpy as np
@@ -22,28 +22,31 @@ class Recovery(StrEnum):
 
 
 def plan_recovery(stage: Recovery, layout: Layout, start: Stance, check: Check) -> MotionPlan:
+    """The first plan for the stage that passes `check`. Where none does, the first refusal is raised."""
+    refusals = []
+    for plan in _plans(stage, layout, start):
+        try:
+            check(plan)
+            return plan
+        except UnsafeMotion as refusal:
+            refusals.append(refusal)
+    raise refusals[0]
+
+
+def _plans(stage: Recovery, layout: Layout, start: Stance) -> Iterator[MotionPlan]:
+    """The arms together, or else one after the other in either order."""
     arms = list(range(len(layout.arms)))
-    if stage is Recovery.HOME:
-        return _plan_homing(arms, layout, start, check)
-    route = Route(layout, start)
-    if stage is Recovery.RELEASE:
-        route.go(arms, closed=False)
-    else:
-        floors_m = [arm.floor_under_m(tip_m) for arm, tip_m in zip(layout.arms.values(), start.tips_m, strict=True)]
-        clear_m = np.maximum(start.tips_m[:, 2], np.add(floors_m, 2 * HOVER_M))
-        route.go(arms, lifted(start.tips_m[:, :2], clear_m), slowly=True)
-    return route.plan()
-
-
-def _plan_homing(arms: list[int], layout: Layout, start: Stance, check: Check) -> MotionPlan:
-    """Together, or else one after the other in either order."""
-    plans = []
+    floors_m = [arm.floor_under_m(tip_m) for arm, tip_m in zip(layout.arms.values(), start.tips_m, strict=True)]
+    clear_m = lifted(start.tips_m[:, :2], np.maximum(start.tips_m[:, 2], np.add(floors_m, 2 * HOVER_M)))
     for turns in ([arms], [[arm] for arm in arms], [[arm] for arm in reversed(arms)]):
         route = Route(layout, start)
         for turn in turns:
-            route.go_home(turn)
-        plans.append(route.plan())
-        with suppress(UnsafeMotion):
-            check(plans[-1])
-            return plans[-1]
-    return plans[0]
+            if stage is Recovery.RELEASE:
+                route.go(turn, closed=False)
+            elif stage is Recovery.LIFT:
+                route.go(turn, clear_m[turn], slowly=True)
+            else:
+                route.go_home(turn)
+        if stage is Recovery.HOME:
+            route.take_picture_poses()
+        yield route.plan()

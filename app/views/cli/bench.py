@@ -8,6 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from app.hardware.locks import giving_way_to_armed_cells
 from app.views.cli.options import PolicyOption, WeightsOption, WorkersOption
 from app.views.cli.output import JsonOption, print_result, progress_bar, say
 
@@ -22,6 +23,7 @@ class World(StrEnum):
     MUJOCO = "mujoco"
 
 
+@giving_way_to_armed_cells()
 def bench(
     suite: Annotated[Suite, Argument()],
     policy: PolicyOption = "flow",

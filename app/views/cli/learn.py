@@ -7,6 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from app.hardware.locks import giving_way_to_armed_cells
 from app.views.cli.options import WorkersOption
 from app.views.cli.output import JsonOption, print_result, progress_bar
 
@@ -24,6 +25,7 @@ _DATA = Path("training/folds")
 _SEED = Option(metavar="N", min=0)
 
 
+@giving_way_to_armed_cells()
 def generate(
     kind: Annotated[Data, Argument()] = Data.FOLDS,
     out: Annotated[Path, Option(metavar="DIR")] = _DATA,
@@ -45,6 +47,7 @@ def generate(
     print_result({"episodes": episodes, "out": out}, as_json, f"{episodes} episodes are in {out}")
 
 
+@giving_way_to_armed_cells()
 def train(
     policy: Annotated[Learner, Argument()] = Learner.FLOW,
     data: Annotated[Path, Option(metavar="DIR", help="What `foldstation generate` wrote.")] = _DATA,
