@@ -30,7 +30,7 @@ def annotations(state: State) -> Iterator[Overlay]:
     current = not (state.moving or state.stopped)
     if current:
         yield cloth_outline(observation)
-    if ghost := state.ghost:
+    if (ghost := state.ghost) and not state.stopped:
         yield Ghost(outlines_on_table(ghost.mask, ghost.grid, observation.viewpoint), ghost.iou)
     yield from _moves(state)
     for layer in state.proposal.layers if state.proposal and current else ():

@@ -46,7 +46,8 @@ class Banners:
         dismiss.setIcon(icon("close"))
         dismiss.setToolTip("Dismiss")
         dismiss.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.error = Banner("danger", dismiss)
+        self._give_unit = CommandButton(commands["depth_unit"], text="Give the unit…")
+        self.error = Banner("danger", self._give_unit, dismiss)
         dismiss.clicked.connect(self.error.hide)
         self.stopped = Banner("stop", CommandButton(commands["release"]))
         self.recovery = Banner("warning", CommandButton(commands["recover"], text="Confirm this step"))
@@ -63,10 +64,14 @@ class Banners:
         for banner in (self.error, self.recovery, self.capture, self.finished):
             column.addWidget(banner)
 
+    def show_error(self, message: str) -> None:
+        self._give_unit.setVisible("depth unit" in message)
+        self.error.say(message)
+
     def show_state(self, state: State) -> None:
         if state.error is not self._last_error:
             self._last_error = state.error
-            self.error.say(state.error or "")
+            self.show_error(state.error or "")
         self.stopped.say("MOTION STOPPED" if state.stopped else "")
         self.recovery.say(_recovery_text(state.recovery) if state.recovery and not state.stopped else "")
         self.capture.say(f"Capturing a goal. Folds so far: {len(state.captured) - 1}" if state.captured else "")

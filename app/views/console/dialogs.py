@@ -22,6 +22,8 @@ async def answered(dialog: QDialog) -> bool:
     finally:
         dialog.hide()
         dialog.deleteLater()
+        if owner := dialog.parentWidget():
+            owner.activateWindow()
 
 
 async def ask_consent(parent: QWidget, title: str, question: str, consent: str) -> bool:
@@ -62,7 +64,7 @@ async def ask_new_path(parent: QWidget, title: str, suggestion: str) -> Path | N
 async def ask_depth_scale_m(parent: QWidget) -> float | None:
     dialog = QInputDialog(parent)
     dialog.setWindowTitle("Depth unit")
-    dialog.setLabelText("These pictures do not say their depth unit.\nMillimetres per step of depth:")
+    dialog.setLabelText("Give the unit, then open the pictures again.\nMillimetres per level of depth:")
     dialog.setDoubleDecimals(4)
     dialog.setDoubleRange(0.0001, 1000.0)
     dialog.setDoubleValue(1.0)

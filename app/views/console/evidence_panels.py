@@ -4,7 +4,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from app.controllers.state import State
+from app.controllers.state import Phase, State
 from app.models.arrays import ColorImage
 from app.models.geometry import lifted
 from app.models.grid import Grid
@@ -19,6 +19,7 @@ from app.views.console.projection import pixel_from_cell
 from app.views.reports.colors import flow_colors, flow_wheel, heat_colors
 
 Source = TypeVar("Source")
+_WORKING = (Phase.STARTING, Phase.THINKING)
 _FLOW_ARROWS = 25
 _FAINTEST_HEAT = 1e-4
 _LEAST_FLOW_RANGE_M = 0.02
@@ -41,16 +42,15 @@ class EvidencePanel(Canvas, Generic[Source]):
 
     def show_state(self, state: State) -> None:
         sources, observation = self.sources(state), state.observation
-        if (observation, *sources) == self._shown:
-            return
-        self._shown = (observation, *sources)
-        if sources and observation:
+        if not (sources and observation):
+            self._shown = ()
+            self.set_picture(None)
+            self.set_overlays([Caption("Working…" if state.phase in _WORKING else self.absent, CENTRE)])
+        elif (observation, *sources) != self._shown:
+            self._shown = (observation, *sources)
             picture, grid, overlays = self.draw(sources, observation)
             self.set_picture(picture, pixel_from_cell(grid, observation.viewpoint))
             self.set_overlays(overlays)
-        else:
-            self.set_picture(None)
-            self.set_overlays([Caption(self.absent, CENTRE)])
 
 
 class SubgoalPanel(EvidencePanel[Observation]):
@@ -101,6 +101,6 @@ class HeatPanel(EvidencePanel[HeatLayer]):
         heat = np.max([each.grid.resample(each.heat, grid) for each in sources], axis=0)
         # On a linear scale a confident network's peak is a few pixels, and its second choices are invisible.
         levels = 1 - np.log(np.maximum(heat, _FAINTEST_HEAT)) / np.log(_FAINTEST_HEAT)
-        scale = ColorScale(heat_colors(RAMP), f"{_FAINTEST_HEAT:g}", "log · best")
+        scale = ColorScale(heat_colors(RAMP), f"{_FAINTEST_HEAT:g}", "1 (log)")
         picture = np.maximum(heat_colors(levels), GROUND)
         return picture, grid, [FaintOutline(cloth_outline(observation).edges_px), scale]

@@ -23,6 +23,7 @@ class KeyHelp(QDialog):
         columns = [QFormLayout() for _ in range(_COLUMNS)]
         for index, column in enumerate(columns):
             column.setVerticalSpacing(3)
+            column.setHorizontalSpacing(12)
             grid.addLayout(column, 0, index)
         for menu in menus:
             column = min(columns, key=QFormLayout.rowCount)

@@ -1,6 +1,7 @@
 """Opens the console."""
 
 import asyncio
+import gc
 import os
 import signal
 import sys
@@ -16,6 +17,7 @@ from app.views.console.window import Console
 
 FIRST_GOAL = "half"
 _SWITCH_INTERVAL_S = 0.0005
+_OBJECTS_PER_COLLECTION = 20_000
 
 
 def launch(cell: str | None, goal: str | None, out: Path | None, policy: str, seed: int, fixed_goal: bool) -> int:
@@ -38,6 +40,8 @@ def application() -> QApplication:
         raise BadInput("There is no display for the console. Use a desktop or `ssh -X`, or `foldstation run GOAL`.")
     # Each of Qt's calls into Python waits this long for a busy worker thread; the default of 5 ms drops frames.
     sys.setswitchinterval(_SWITCH_INTERVAL_S)
+    # By default, loading numba and torch sets off full collections that each stall the window for 100 ms.
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     app = QApplication.instance() or QApplication(["foldstation"])
     assert isinstance(app, QApplication)
     app.setStyle("Fusion")
@@ -53,7 +57,7 @@ def _outlive_errors(console: Console, loop: asyncio.AbstractEventLoop) -> None:
         if console.state.moving:
             console.folding.stop()
         traceback.print_exception(error)
-        console.banners.error.say(f"Something went wrong in the console: {error!r}. The terminal has the details.")
+        console.banners.show_error(f"Something went wrong in the console: {error!r}. The terminal has the details.")
 
     sys.excepthook = lambda kind, error, trace: show(error)
     loop.set_exception_handler(lambda _, context: show(context.get("exception") or RuntimeError(context["message"])))

@@ -19,16 +19,15 @@ class ProgressPlot(pg.GraphicsLayoutWidget):
         self.setMinimumSize(240, 96)
         self.setAcceptDrops(False)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setAntialiasing(True)
         self.ci.setContentsMargins(2, 0, 8, 0)
         self.ci.setSpacing(2)
         self._titles = [self.addLabel(col=column) for column in range(2)]
         self._fractions, self._lengths = self._plots = [self._add_plot(column) for column in range(2)]
         self._fractions.setYRange(0.0, 1.0, padding=0.1)
         self._fractions.getAxis("left").setTicks([[(0.0, "0"), (0.5, "0.5"), (1.0, "1")]])
-        self.iou = self._fractions.plot(symbol="o", symbolSize=7, symbolPen=None)
-        self.coverage = self._fractions.plot(symbol="s", symbolSize=6, symbolPen=None)
-        self.mean_flow_mm = self._lengths.plot(symbol="t1", symbolSize=8, symbolPen=None)
+        self.iou = self._fractions.plot(symbol="o", symbolSize=7, symbolPen=None, antialias=True)
+        self.coverage = self._fractions.plot(symbol="s", symbolSize=6, symbolPen=None, antialias=True)
+        self.mean_flow_mm = self._lengths.plot(symbol="t1", symbolSize=8, symbolPen=None, antialias=True)
         self._verdicts: list[Verdict | None] = []
 
     def set_theme(self, theme: Theme) -> None:

@@ -11,7 +11,7 @@ from app.controllers.progress import Mark
 from app.controllers.state import State
 from app.models.grid import Grid
 from app.models.observation import Observation
-from app.views.console.pictures import top_down
+from app.views.console.pictures import on_ground, top_down
 from app.views.console.sketch import to_qimage
 
 _ICON = 68
@@ -72,7 +72,8 @@ def _thumbnail(subgoal: Observation, side_m: float) -> QIcon:
     """All thumbnails have one scale and the table's axes, so the cloth is seen to shrink."""
     centre_m = (subgoal.outline_m.min(axis=0) + subgoal.outline_m.max(axis=0)) / 2
     window = Grid.around(centre_m, side_m, 2 * _ICON)
-    picture = QPixmap.fromImage(to_qimage(subgoal.grid.resample(top_down(subgoal), window).astype(np.uint8)))
+    color, mask = (subgoal.grid.resample(each, window) for each in (top_down(subgoal), subgoal.mask))
+    picture = QPixmap.fromImage(to_qimage(on_ground(color.astype(np.uint8), mask > 0.5)))
     icon = QIcon(picture)
     icon.addPixmap(picture, QIcon.Mode.Selected)
     return icon

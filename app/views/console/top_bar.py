@@ -19,12 +19,12 @@ class Chooser(QComboBox):
 
     def __init__(self, choose: Callable[[str], None], letters: int) -> None:
         super().__init__()
-        self._choose = choose
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(letters)
+        self.setMinimumWidth(70)  # With a large font, the choosers give way before Stop leaves the screen.
         self.setMaxVisibleItems(20)
-        self.textActivated.connect(self._picked)
+        self.textActivated.connect(choose)
         self.show_choice("")
 
     def offer(self, names: Sequence[str]) -> None:
@@ -42,9 +42,6 @@ class Chooser(QComboBox):
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
 
-    def _picked(self, name: str) -> None:
-        self._choose(name)
-
 
 class TopBar(QToolBar):
     """One widget holds the row, because a tool bar that is short of room would hide its last item: Stop."""
@@ -55,9 +52,9 @@ class TopBar(QToolBar):
         self._commands = commands
         self.mode = plain_label(name="mode")
         self.mode.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.cell = Chooser(folding.choose_cell, 8)
-        self.policy = Chooser(folding.choose_policy, 7)
-        self.goal = Chooser(folding.choose_goal, 12)
+        self.cell: Chooser = Chooser(folding.choose_cell, 11)
+        self.policy: Chooser = Chooser(folding.choose_policy, 7)
+        self.goal: Chooser = Chooser(folding.choose_goal, 12)
         self.arm = CommandButton(commands["arm"])
         self.disarm = CommandButton(commands["disarm"])
         self.run = CommandButton(commands["run"], text="Run all")
@@ -96,5 +93,5 @@ class TopBar(QToolBar):
             chooser.setEnabled(self._commands[name].isEnabled())
         self.arm.setVisible(live and not state.armed)
         self.disarm.setVisible(live and state.armed)
-        self.run.setVisible(not state.unattended)
+        self.run.setVisible(state.mode is Mode.SIMULATION and not state.unattended)
         self.pause.setVisible(state.unattended)

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMainWindow
 
 from app.controllers.folding import Folding
 from app.controllers.options import Options
-from app.controllers.state import State
+from app.controllers.state import Phase, State
 from app.models.camera import Intrinsics
 from app.models.errors import FoldstationError
 from app.models.frame import Frame
@@ -71,15 +71,16 @@ class Console(QMainWindow):
         assert application is not None
         application.installEventFilter(guard)
         self.show()
+        self.activateWindow()  # A bare X server gives no window the keyboard by itself.
         self.folding.open()
         self.feed.start()
-        self._questions["choices"] = asyncio.ensure_future(self._offer_choices())
+        listing = asyncio.ensure_future(self._offer_choices())
         try:
             await self._closed.wait()
         finally:
             self.feed.stop()
-            for question in self._questions.values():
-                question.cancel()
+            for task in (listing, *self._questions.values()):
+                task.cancel()
             await self.folding.close()
             application.removeEventFilter(guard)
 
@@ -128,9 +129,11 @@ class Console(QMainWindow):
         try:
             await command.run(self)  # type: ignore[misc]
         except FoldstationError as error:
-            self.banners.error.say(str(error))
+            self.banners.show_error(str(error))
 
     async def _offer_choices(self) -> None:
+        while self.state.phase is Phase.STARTING:  # Its imports would hold up the first frame.
+            await asyncio.sleep(0.05)
         choices = await asyncio.to_thread(list_choices)
         for chooser, names in zip((self.top_bar.cell, self.top_bar.policy, self.top_bar.goal), choices, strict=True):
             chooser.offer(names)

@@ -59,8 +59,6 @@ def open_desk(loop):
         if not desks:  # A later console finds the layout as the first left it.
             console.docks.arrange()
         desks.append(desk := Desk(console))
-        await until(console.isVisible)
-        console.activateWindow()
         await until(console.isActiveWindow)
         await desk.settle()
         return desk

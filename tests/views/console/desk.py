@@ -117,7 +117,6 @@ class Desk:
 
     async def back_from_dialog(self):
         await until(lambda: not any(each.isVisible() for each in self.console.findChildren(QDialog)), 10)
-        self.console.activateWindow()
         await until(self.console.isActiveWindow, 10)
         await self.settle()
 
@@ -134,6 +133,7 @@ class Desk:
         view = popup.findChild(QListView)
         QTest.keyClicks(view, name)
         QTest.keyClick(view, Qt.Key.Key_Return)
+        self.console.activateWindow()  # The offscreen platform leaves a closed popup active.
         await self.back_from_dialog()
 
     def towel_px(self, *points):

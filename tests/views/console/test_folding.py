@@ -124,6 +124,14 @@ async def test_the_operator_skips_selects_and_overrules_subgoals(open_desk):
     assert labels() == ["1 · now", "2 · next"]
 
 
+async def test_running_to_the_end_needs_no_confirmation_in_simulation(open_desk):
+    desk = await open_desk(policy="flow", goal="diagonal", cell="sim-one-arm")
+    await desk.push(desk.console.top_bar.run)
+
+    assert desk.console.banners.finished.isVisible()
+    assert coverage(desk) == pytest.approx(0.5, abs=0.07)
+
+
 async def test_a_goal_is_captured_fold_by_fold_and_followed_after_being_dropped(open_desk, tmp_path):
     desk = await open_desk()
     folder = tmp_path / "pliage en côin"

@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import subprocess
@@ -77,6 +78,25 @@ async def test_live_frames_flow_and_everything_fits_a_small_laptop(open_desk):
     assert desk.console.windowTitle() == "Foldstation – SIMULATION"
     assert desk.console.minimumSizeHint().width() <= 1366
     assert desk.console.minimumSizeHint().height() <= 700
+
+
+async def test_a_depth_unit_that_no_file_gives_is_asked_for(open_desk, tmp_path):
+    desk = await open_desk()
+    folder = tmp_path / "frame"
+    desk.state.observation.frame.save(folder)
+    camera = json.loads((folder / "camera.json").read_text())
+    unit_mm = 1000 * camera.pop("depth_scale_m")
+    (folder / "camera.json").write_text(json.dumps(camera))
+    await desk.drop(folder)
+    assert desk.console.banners.error.buttons[0].isVisible()
+
+    question = await desk.dialog("Ctrl+U")
+    question.setDoubleValue(unit_mm)
+    desk.hit("Return")
+    await desk.back_from_dialog()
+    await desk.drop(folder)
+    assert not desk.error
+    assert desk.state.observation.iou(desk.state.subgoal) > 0.95
 
 
 async def test_a_screenshot_is_saved_and_never_overwrites(open_desk, tmp_path):
