@@ -43,6 +43,11 @@ class Folding:
     def state(self) -> State:
         return self._station.state
 
+    @property
+    def cell_spec(self) -> object:
+        """What the cell was opened from."""
+        return self._station.options.cell
+
     def frame(self) -> Frame | None:
         """The newest live frame, at no cost: poll it. Each new frame is a new object."""
         return self._station.cell.latest() if self.state.mode else None

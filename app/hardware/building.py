@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from app.hardware.calibration.lens import CameraWithLens
+from app.hardware.calibration.marker import MarkerWatch
 from app.hardware.cell import Cell, WallClock
 from app.hardware.cell_file import DEFAULT_CELL, CellFile, read_cell_file
 from app.hardware.manipulator import Manipulator
@@ -19,15 +21,17 @@ def build_cell(spec: str | Path | None, seed: int = 0, paced: bool = False, dept
 
         cell: Cell = cell_with_towel(name, file, seed, paced)
     else:
-        cell = _cell_with_camera(name, file)
+        cell = cell_with_camera(name, file)
     if file.table_from_camera:
         cell.table_from_camera = file.table_from_camera.matrix
+    if file.marker:
+        cell.check_picture = MarkerWatch(file.marker).check
     if file.empty_table:
         cell.empty_table = Frame.load(file.empty_table, depth_scale_m)
     return cell
 
 
-def _cell_with_camera(name: str, file: CellFile) -> Cell:
+def cell_with_camera(name: str, file: CellFile) -> Cell:
     assert file.camera
     clock, live = WallClock(), file.mode is Mode.LIVE
     locks = {device.lock_name for device in file.devices.values() if live and device and device.lock_name}
@@ -36,7 +40,7 @@ def _cell_with_camera(name: str, file: CellFile) -> Cell:
         mode=file.mode,
         layout=file,
         clock=clock,
-        camera=file.camera.build(),
+        camera=CameraWithLens(file.camera.build(), file.lens) if live and file.lens else file.camera.build(),
         # A replay plans for stand-ins, so that no real arm is so much as connected.
         manipulators=_real_manipulators(file) if live else simulated_manipulators(file, clock),
         lock_names=tuple(sorted(locks)),

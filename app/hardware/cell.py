@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field, replace
 
@@ -46,6 +46,8 @@ class Cell:
     table_from_camera: Pose | None = None
     """The calibration of a fixed camera. That of a wrist camera is its manipulator's."""
     empty_table: Frame | None = None
+    check_picture: Callable[[Frame], None] | None = None
+    """Raises where a decision's frame shows that the calibration no longer holds."""
     lock_names: tuple[str, ...] = ()
     _connections: AsyncExitStack = field(default_factory=AsyncExitStack, init=False)
 
@@ -76,6 +78,8 @@ class Cell:
         frame = self._calibrated(await self.camera.capture())
         if before is not None and not np.allclose(before, np.asarray(frame.table_from_camera), atol=_SHAKE):
             raise BadInput("The camera moved while it took the picture. Let go of the arm, and look again.")
+        if self.check_picture:
+            await asyncio.to_thread(self.check_picture, frame)
         return frame
 
     def camera_pose(self) -> Pose | None:

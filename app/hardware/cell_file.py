@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import AfterValidator, Field, ValidationInfo, ValidatorFunctionWrapHandler, WrapValidator, model_validator
 
+from app.hardware.calibration.lens import Lens
 from app.hardware.catalogue import AnyArm, AnyCamera, AnyGripper
 from app.hardware.manipulator import taught_pose
 from app.hardware.replay import ReplayCamera
@@ -121,6 +122,8 @@ class CellFile(Layout):
         min_length=1, max_length=2
     )
     camera: Annotated[AnyCamera, WrapValidator(_frames_or_driver)] | None = None
+    lens: Lens | None = None
+    """In place of the one that a real camera reports."""
     table_from_camera: Placement | None = None
     """Of a fixed camera."""
     wrist_camera: WristCamera | None = None

@@ -63,6 +63,14 @@ def read_yaml(path: str | Path, schema: type[Model]) -> Model:
         raise BadInput(f"{path}: {' '.join(str(error).split())}") from error
 
 
+def validated(content: object, schema: type[Model], folder: Path) -> Model:
+    """Content that is meant for a file in `folder`, checked as that file would be."""
+    try:
+        return schema.model_validate(content, context={"folder": folder})
+    except ValidationError as error:
+        raise BadInput(_describe(error.errors()[0])) from error
+
+
 def _describe(error: ErrorDetails) -> str:
     key = ".".join(str(part) for part in error["loc"])
     if error["type"] == "missing":

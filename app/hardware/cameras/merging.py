@@ -20,7 +20,7 @@ def merged_frame(exposures: Sequence[Exposure]) -> Frame:
         if not any(last.distortion):
             return picture
         # Blending would invent depths between the cloth and the table.
-        return cv2.remap(picture, *_pinhole_maps(last.intrinsics, last.distortion), cv2.INTER_NEAREST)
+        return cv2.remap(picture, *pinhole_maps(last.intrinsics, last.distortion), cv2.INTER_NEAREST)
 
     depth_m = _median_of_readings([each.depth for each in exposures]) * np.float32(last.depth_scale_m)
     infrared = [each.infrared for each in exposures if each.infrared is not None]
@@ -50,6 +50,6 @@ def _median_of_readings(pictures: list[NDArray]) -> NDArray[np.float32]:
 
 
 @lru_cache(maxsize=2)
-def _pinhole_maps(lens: Intrinsics, distortion: tuple[float, ...]) -> tuple[NDArray, NDArray]:
+def pinhole_maps(lens: Intrinsics, distortion: tuple[float, ...]) -> tuple[NDArray, NDArray]:
     size = lens.width, lens.height
     return cv2.initUndistortRectifyMap(lens.matrix, np.array(distortion), None, lens.matrix, size, cv2.CV_32FC1)

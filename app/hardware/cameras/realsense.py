@@ -16,7 +16,7 @@ from app.hardware.settings import CameraSettings, Finding
 from app.models.errors import DeviceFault
 from app.models.frame import Frame
 
-_EXTRA = Extra("realsense", ("pyrealsense2",))
+EXTRA = Extra("realsense", ("pyrealsense2",))
 _LATENCY_S = 0.15
 """A frame that arrives this soon after a moment may have been exposed before it."""
 
@@ -49,11 +49,11 @@ class RealSenseSettings(CameraSettings):
         return None if self.recording else f"realsense-{self.serial or 'only'}"
 
     def build(self) -> "RealSenseCamera":
-        _EXTRA.require()
+        EXTRA.require()
         return RealSenseCamera(self._process(), self.exposures)
 
     async def check(self) -> list[Finding]:
-        return await self._process().check(_EXTRA)
+        return await self._process().check(EXTRA)
 
     def _process(self) -> SdkProcess:
         options = self.model_dump(exclude={"driver", "exposures"})

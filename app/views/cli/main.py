@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from app.models.errors import FoldstationError
-from app.views.cli import bench, learn, predict, run, show
+from app.views.cli import bench, calibrate, doctor, learn, predict, run, show
 from app.views.cli.options import CellOption, FixedGoalOption, OutOption, PolicyOption, SeedOption
 from app.views.cli.output import say
 
@@ -14,6 +14,8 @@ cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 cli.command()(run.run)
 cli.command()(predict.predict)
 cli.command()(show.show)
+cli.command()(calibrate.calibrate)
+cli.command()(doctor.doctor)
 cli.command()(bench.bench)
 cli.command()(learn.generate)
 cli.command()(learn.train)

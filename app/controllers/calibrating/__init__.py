@@ -1,0 +1,1 @@
+"""Setting up a cell: one dialogue, which the command line and the console both put to a person."""

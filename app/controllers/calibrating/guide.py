@@ -1,0 +1,143 @@
+"""What every step of the set-up shares: the person, the survey and the connected cell."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from app.controllers.calibrating.dialogue import Answer, Choice, Operator, Question, Step
+from app.hardware.calibration.survey import Survey
+from app.hardware.cell import Cell
+from app.hardware.gate import Gate, MotionStopped
+from app.models.errors import BadInput
+from app.models.frame import Frame
+from app.models.storage import write_whole
+
+NEXT, SKIP = Choice("Next"), Choice("Skip")
+RECORD, DONE, UNDO, CLEAR = Choice("Record"), Choice("Done"), Choice("Undo the last"), Choice("Clear all")
+_BACK = Choice("Go back…")
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class GoBack(Exception):
+    """The person wants to do an earlier step again."""
+
+
+class Guide:
+    survey: Survey
+    path: Path
+    """Of the cell file that is being made."""
+
+    def __init__(self, operator: Operator) -> None:
+        self.step = Step.DEVICES
+        self.problem: str | None = None
+        """Shown with the next question."""
+        self._operator = operator
+        self._connected: tuple[Cell, Gate] | None = None
+        self._asking: asyncio.Future[Answer] | None = None
+
+    @property
+    def folder(self) -> Path:
+        return self.path.with_suffix(".calibration")
+
+    @property
+    def survey_path(self) -> Path:
+        return self.folder / "survey.json"
+
+    @property
+    def connected(self) -> bool:
+        return self._connected is not None
+
+    @property
+    def cell(self) -> Cell:
+        assert self._connected
+        return self._connected[0]
+
+    @property
+    def gate(self) -> Gate:
+        assert self._connected
+        return self._connected[1]
+
+    def frame(self) -> Frame | None:
+        """The newest live frame."""
+        return self.cell.latest() if self.connected else None
+
+    def stop(self) -> None:
+        """Stop every arm before returning, and latch."""
+        if self.connected:
+            self.gate.stop()
+            if self._asking:
+                self._asking.cancel()
+
+    def save(self) -> None:
+        write_whole(self.survey_path, self.survey.model_dump_json().encode())
+
+    async def connect(self, cell: Cell) -> None:
+        await self.disconnect()
+        await cell.connect()
+        self._connected = cell, Gate(cell)
+
+    async def disconnect(self) -> None:
+        if self._connected:
+            (cell, gate), self._connected = self._connected, None
+            gate.disarm()
+            await cell.disconnect()
+
+    async def ask(self, text: str, *choices: Choice, can_go_back: bool = True, **details: Any) -> Answer:
+        """`details` are those of a `Question`."""
+        back = [_BACK] if can_go_back and hasattr(self, "survey") else []
+        question = Question(step=self.step, text=text, choices=[*choices, *back], problem=self.problem, **details)
+        self.problem = None
+        self._asking = asking = asyncio.ensure_future(self._operator.ask(question))
+        try:
+            await asyncio.wait([asking])
+        finally:
+            asking.cancel()
+        if asking.cancelled():
+            raise MotionStopped("Motion was stopped.")
+        if asking.result().choice is _BACK:
+            raise GoBack
+        return asking.result()
+
+    async def insist(
+        self, text: str, use: Callable[[Answer], Awaitable[Result]], *choices: Choice, **details: Any
+    ) -> Result:
+        """Ask until the answer can be used. What was typed stays in its place."""
+        while True:
+            answer = await self.ask(text, *choices, **details)
+            with self._mending():
+                return await use(answer)
+            details["entries"] = [
+                replace(each, default=answer.values[each.label]) for each in details.get("entries", ())
+            ]
+
+    async def collect(
+        self,
+        text: str,
+        items: list[Item],
+        record: Callable[[], Awaitable[Item]],
+        finish: Callable[[], Result],
+        notes: Sequence[str] = (),
+    ) -> Result:
+        """Add to `items`, a list in the survey, until the person is done and `finish` accepts them."""
+        while True:
+            answer = await self.ask(text, RECORD, DONE, UNDO, CLEAR, notes=[f"Recorded: {len(items)}", *notes])
+            with self._mending():
+                if answer.choice is DONE:
+                    return await asyncio.to_thread(finish)
+                if answer.choice is RECORD:
+                    items.append(await record())
+                else:
+                    del items[-1 if answer.choice is UNDO else 0 :]
+                self.save()
+
+    @contextmanager
+    def _mending(self) -> Iterator[None]:
+        try:
+            yield
+        except BadInput as refusal:
+            self.problem = str(refusal)

@@ -1,0 +1,104 @@
+"""The arms in a person's hands, with the cell disarmed, or moving by themselves, with the person clear of them."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from app.controllers.calibrating.dialogue import Choice
+from app.controllers.calibrating.guide import SKIP, Guide
+from app.controllers.recorder import Recorder
+from app.controllers.single_motion import move_once
+from app.hardware.calibration.board import sight_board
+from app.hardware.calibration.drafting import unused
+from app.hardware.calibration.poses import difference
+from app.hardware.calibration.survey import Reading, Shot
+from app.hardware.supervision import require_healthy
+from app.models.errors import BadInput, DeviceFault, FoldstationError
+from app.models.frame import Frame
+from app.models.layout import Placement, Position
+from app.models.motion import MotionPlan
+
+_STILL_MM, _STILL_DEG = 0.5, 0.1
+_ARM, _MOVE = Choice("Arm the cell", consent=True), Choice("Move", consent=True)
+
+Move: TypeAlias = Callable[..., Awaitable[None]]
+"""Takes what will happen in words, the plan, and details for the question."""
+
+
+class Declined(Exception):
+    """The person would not arm the cell, or let it move."""
+
+
+@contextmanager
+def by_hand(guide: Guide, *arms: str) -> Iterator[None]:
+    guide.gate.disarm()
+    try:
+        for arm in arms:
+            # An arm that has no guiding of its own can still be jogged from its pendant.
+            with suppress(DeviceFault):
+                guide.gate.set_guiding(arm, True)
+        yield
+    finally:
+        for arm in arms:
+            with suppress(FoldstationError):
+                guide.gate.set_guiding(arm, False)
+
+
+def read_arms(guide: Guide) -> dict[str, Reading]:
+    require_healthy(guide.cell)
+    readings = {}
+    for each in guide.cell.manipulators:
+        state = each.arm.state()
+        taught = state.joints_rad is not None and each.kinematics is not None
+        joints_deg = np.degrees(np.asarray(state.joints_rad)).round(3).tolist() if taught else None
+        readings[each.name] = Reading(base_from_tip=Placement.of(state.base_from_tip), joints_deg=joints_deg)
+    return readings
+
+
+async def touch(guide: Guide, arm: str) -> Position:
+    return read_arms(guide)[arm].base_from_tip.position_m
+
+
+async def still_picture(guide: Guide) -> tuple[Frame, dict[str, Reading]]:
+    before = read_arms(guide)
+    frame = await guide.cell.camera.capture()
+    for name, after in read_arms(guide).items():
+        shift_mm, turn_deg = difference(before[name].base_from_tip.matrix, after.base_from_tip.matrix)
+        if shift_mm > _STILL_MM or turn_deg > _STILL_DEG:
+            raise BadInput(f"Arm '{name}' moved while the picture was taken. Let go of it, and record again.")
+    return frame, before
+
+
+async def shoot_board(guide: Guide) -> Shot:
+    frame, readings = await still_picture(guide)
+    sighting = await asyncio.to_thread(sight_board, frame)
+    return Shot(sighting=sighting, base_from_tips={name: each.base_from_tip for name, each in readings.items()})
+
+
+@asynccontextmanager
+async def armed(guide: Guide, purpose: str) -> AsyncIterator[Move]:
+    """Gives the way to move, which asks each time. Raises `Declined`."""
+    question = (
+        f"{purpose}\n\nIs the hardware emergency stop within your reach, and is everyone clear of the arms? "
+        "Stop motion is a software stop, and the camera protects no one."
+    )
+    if (await guide.ask(question, _ARM, SKIP)).choice is SKIP:
+        raise Declined
+    gate, recorder = guide.gate, Recorder(unused(guide.folder / "motions"))
+
+    async def move(words: str, plan: MotionPlan, recovering: bool = False, **details: Any) -> None:
+        async def confirm(plan: MotionPlan) -> bool:
+            return (await guide.ask(f"Stand clear. {words}", _MOVE, SKIP, **details)).choice is _MOVE
+
+        if not await move_once(gate, plan, confirm, recorder, recovering):
+            raise Declined
+
+    try:
+        gate.arm()
+        yield move
+    finally:
+        gate.disarm()
+        await recorder.close()

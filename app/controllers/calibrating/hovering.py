@@ -1,0 +1,89 @@
+"""The proof of a calibration: each arm hovers over one point of the picture."""
+
+import asyncio
+from functools import partial
+
+import numpy as np
+
+from app.controllers.calibrating.dialogue import Answer, Choice
+from app.controllers.calibrating.guide import NEXT, Guide
+from app.controllers.calibrating.handling import Move, armed, by_hand
+from app.hardware.cell import Cell
+from app.models.arrays import Pixels, Points3
+from app.models.camera import Viewpoint
+from app.models.errors import BadInput, UnsafeMotion
+from app.models.motion import MotionPlan
+from app.models.pictures import write_picture
+from app.models.recovery import Recovery, plan_recovery
+from app.models.route import Route
+
+HOVER_M, _APPROACH_M = 0.02, 0.1
+_OVER_IT, _MISSED = Choice("It is over the point"), Choice("It misses")
+
+
+async def hover(guide: Guide) -> bool:
+    """Whether the person saw every arm over the point. Raises `Declined`."""
+    cell, hits = guide.cell, []
+    with by_hand(guide, *guide.survey.arms):
+        await guide.ask(
+            f"The cell is saved as {guide.path}. To prove it, take the board away, lay a coin on the table where every "
+            "arm reaches it, and guide the arms to somewhere near their homes.",
+            NEXT,
+        )
+    async with armed(guide, "The arms will now move by themselves. You confirm each motion.") as move:
+        await _take_picture_poses(guide, move)
+        pixel, point_m = await _choose_point(guide)
+        for index, name in enumerate(cell.layout.arms):
+            place = f"({1000 * point_m[0]:.0f}, {1000 * point_m[1]:.0f}) mm"
+            words = f"Arm '{name}' will go to {1000 * HOVER_M:.0f} mm above the point at {place}."
+            await move(words, _down(cell, index, point_m), point_px=pixel)
+            text = f"Look without reaching in. Is the middle between the fingertips of '{name}' over the point?"
+            hits.append((await guide.ask(text, _OVER_IT, _MISSED)).choice is _OVER_IT)
+            await move(f"Arm '{name}' will rise and return.", _back(cell, index))
+    return all(hits)
+
+
+async def _take_picture_poses(guide: Guide, move: Move) -> None:
+    cell, check = guide.cell, partial(guide.gate.check, recovering=True)
+    for stage in Recovery:
+        if not cell.at_home():
+            plan = await asyncio.to_thread(plan_recovery, stage, cell.layout, cell.stance(), check)
+            if stage is not Recovery.LIFT or np.ptp(plan.tips_m, axis=0).any():
+                await move(f"The next motion will {stage}.", plan, recovering=True)
+
+
+async def _choose_point(guide: Guide) -> tuple[Pixels, Points3]:
+    cell, frame = guide.cell, await guide.cell.capture()
+    assert frame.color is not None and frame.table_from_camera is not None
+    viewpoint, document = Viewpoint(frame.intrinsics, frame.table_from_camera), guide.folder / "hover.png"
+    await asyncio.to_thread(write_picture, document, frame.color)
+
+    async def use(answer: Answer) -> tuple[Pixels, Points3]:
+        size = frame.intrinsics.width, frame.intrinsics.height
+        if answer.pixel is None or not ((answer.pixel >= 0) & (answer.pixel < size)).all():
+            raise BadInput(f"Choose a point within the picture, which is {size[0]}×{size[1]} pixels.")
+        point_m = viewpoint.to_table(answer.pixel)
+        try:
+            for index in range(len(cell.manipulators)):
+                await asyncio.to_thread(guide.gate.check, _down(cell, index, point_m))
+        except UnsafeMotion as refusal:
+            raise BadInput(f"{refusal} Choose another point.") from refusal
+        return answer.pixel, point_m
+
+    return await guide.insist("Point at the coin in the picture.", use, NEXT, picture=frame, document=document)
+
+
+def _down(cell: Cell, index: int, point_m: Points3) -> MotionPlan:
+    route, floor_m = Route(cell.layout, cell.stance()), list(cell.layout.arms.values())[index].floor_under_m(point_m)
+    route.leave_picture_poses()
+    route.go_turned([index], [(*point_m[:2], floor_m + _APPROACH_M)], route.end.yaws_rad[[index]])
+    route.go([index], [(*point_m[:2], floor_m + HOVER_M)], slowly=True)
+    return route.plan()
+
+
+def _back(cell: Cell, index: int) -> MotionPlan:
+    route = Route(cell.layout, cell.stance())
+    route.go([index], route.end.tips_m[[index]] + (0, 0, _APPROACH_M - HOVER_M))
+    route.go_home([index])
+    route.take_picture_poses()
+    return route.plan()
