@@ -8,9 +8,11 @@ from app.models.arrays import Floats, Indices
 from app.models.compiled import kernel
 
 F = np.float32
+Vector = tuple[float, float, float]
 _STEPS_PER_LISTING = 10
 _CONTACTS_PER_VERTEX = 16
 _GRAVITY_M_S2 = 9.81
+_OPENING_M_S = 0.03
 
 
 class Material(NamedTuple):
@@ -43,7 +45,7 @@ class Tethers(NamedTuple):
 def simulate(now: Floats, before: Floats, material: Material, tethers: Tethers, steps: int) -> None:
     """Advance the positions `now`, and those one step `before`, in place."""
     pairs = np.empty((_CONTACTS_PER_VERTEX * len(now), 2), np.uint32)
-    planes = np.empty((len(pairs), 4), np.float32)
+    planes = np.empty((len(pairs), 5), np.float32)  # normal, distance along it to keep now, and in the end
     count = 0
     for step in range(steps):
         if step % _STEPS_PER_LISTING == 0:
@@ -51,7 +53,7 @@ def simulate(now: Floats, before: Floats, material: Material, tethers: Tethers, 
         _coast(now, before, material)
         _pull_tethers(now, tethers, (step + 1) / steps)
         _keep_lengths(now, material.links, material.link_terms)
-        _part_layers(now, before, pairs[:count], planes, F(material.layer_friction))
+        _part_layers(now, before, pairs[:count], planes, material)
         _rest_on_table(now, before, F(material.thickness_m / 2), F(material.table_friction))
 
 
@@ -93,8 +95,11 @@ def _keep_lengths(now: Floats, links: Indices, terms: Floats) -> None:
 
 
 @kernel
-def _part_layers(now: Floats, before: Floats, pairs: Indices, planes: Floats, friction: float) -> None:
+def _part_layers(now: Floats, before: Floats, pairs: Indices, planes: Floats, material: Material) -> None:
+    # Opened all at once, an overlap would throw the layers apart, and a thick stack would never come to rest.
+    friction, opening = F(material.layer_friction), F(_OPENING_M_S * material.step_s)
     for k in range(len(pairs)):
+        planes[k, 3] = min(planes[k, 3] + opening, planes[k, 4])
         i, j = pairs[k, 0], pairs[k, 1]
         x, y, z = _between(now, i, j)
         nx, ny, nz = planes[k, 0], planes[k, 1], planes[k, 2]
@@ -131,10 +136,12 @@ def _stuck_share(slide_squared: float, limit: float) -> float:
 def _list_contacts(now: Floats, material: Material, pairs: Indices, planes: Floats) -> int:
     """Find the vertices of different layers that may touch soon, each pair with its normal and the gap to keep.
 
-    A vertex is a disc in the cloth's plane, wide enough to close the holes between its neighbours.
+    A vertex is a disc with a rounded rim in the cloth's plane, wide enough to close the holes between its neighbours.
     """
     spacing, thickness, rest = F(material.spacing_m), F(material.thickness_m), material.rest_m
-    reach = np.hypot(F(0.9) * spacing, thickness) + F(0.25) * spacing
+    radius = max(F(0), F(0.85) * spacing - F(0.6) * thickness)
+    reach = max(np.hypot(radius, thickness) + F(0.3) * spacing, radius + thickness)
+    neighbourhood = max(F(1.7) * spacing, F(1.5) * thickness)
     normals = vertex_normals(now, material.triangles)
     order, cells, starts, columns = _sort_into_cells(now, reach)
     placed = now[order]
@@ -146,25 +153,38 @@ def _list_contacts(now: Floats, material: Material, pairs: Indices, planes: Floa
                 x, y, z = _between(placed, a, b)
                 i, j = order[a], order[b]
                 apart = (rest[i, 0] - rest[j, 0]) ** 2 + (rest[i, 1] - rest[j, 1]) ** 2
-                if (x * x + y * y + z * z > reach * reach) | (apart < F(2.9) * spacing * spacing):
+                if (x * x + y * y + z * z > reach * reach) | (apart < neighbourhood * neighbourhood):
                     continue
                 lower, upper = (j, i) if z > 0 else (i, j)
                 on_table = now[lower, 2] < F(0.6) * thickness  # then nothing can be under it, however it is bent
-                nx, ny, nz = (F(0), F(0), F(1)) if on_table else _shared_normal(normals, lower, upper)
-                gap = x * nx + y * ny + z * nz
-                aside = (x * x + y * y + z * z - gap * gap) / (spacing * spacing)
-                if aside < 0.8 and count < len(pairs):
-                    side = F(1) if gap > 0 else F(-1)
-                    wanted = thickness * min(F(1), (F(0.8) - aside) / F(0.3))  # the disc's rim is a ramp
+                normal = (F(0), F(0), F(1)) if on_table else _shared_normal(normals, lower, upper)
+                if count < len(pairs) and _touching_plane((x, y, z), normal, radius, thickness, planes[count]):
                     pairs[count, 0], pairs[count, 1] = i, j
-                    planes[count, 0], planes[count, 1], planes[count, 2] = side * nx, side * ny, side * nz
-                    planes[count, 3] = min(wanted, abs(gap) + F(0.02) * spacing)  # an overlap opens gently
                     count += 1
     return count
 
 
 @kernel
-def _shared_normal(normals: Floats, lower: int, upper: int) -> tuple[float, float, float]:
+def _touching_plane(way: Vector, normal: Vector, radius: float, thickness: float, plane: Floats) -> bool:
+    """Write the plane that keeps a point at `way` off a disc. False if the point is beside the disc and clear of it."""
+    (x, y, z), (nx, ny, nz) = way, normal
+    gap = x * nx + y * ny + z * nz
+    aside = np.sqrt(max(x * x + y * y + z * z - gap * gap, F(1e-12)))
+    beyond = max(F(0), F(1) - radius / aside)
+    clearance = np.sqrt(gap * gap + (beyond * aside) ** 2) + F(1e-9)
+    if beyond > 0 and clearance > F(1.1) * thickness:
+        return False
+    along = gap * (F(1) - beyond)
+    plane[0] = (beyond * x + along * nx) / clearance
+    plane[1] = (beyond * y + along * ny) / clearance
+    plane[2] = (beyond * z + along * nz) / clearance
+    plane[3] = x * plane[0] + y * plane[1] + z * plane[2]
+    plane[4] = plane[3] + thickness - clearance
+    return True
+
+
+@kernel
+def _shared_normal(normals: Floats, lower: int, upper: int) -> Vector:
     """The mean normal of two layers that lie along each other, or else that of the lower one."""
     agreement = F(0)
     for axis in range(3):
@@ -211,7 +231,7 @@ def _sort_into_cells(now: Floats, cell_m: float) -> tuple[Indices, Indices, Indi
 
 
 @kernel
-def _between(points: Floats, i: int, j: int) -> tuple[float, float, float]:
+def _between(points: Floats, i: int, j: int) -> Vector:
     return points[i, 0] - points[j, 0], points[i, 1] - points[j, 1], points[i, 2] - points[j, 2]
 
 

@@ -15,7 +15,7 @@ _THICKNESS_M = 0.001, 0.015
 
 
 def cloth_like(flat: Observation, particles: int = DEFAULT_PARTICLES) -> ParticleCloth:
-    """Of the pictured outline and thickness, and lying in its place. The cloth's x axis is the side nearest the table's."""
+    """Of the pictured outline and thickness, in its place. Its x axis is the side nearest to the table's."""
     outline_m = flat.outline_m
     turn_rad = np.deg2rad((cv2.minAreaRect(outline_m.astype(np.float32))[2] + 45) % 90 - 45)
     rows, columns = np.nonzero(flat.mask)

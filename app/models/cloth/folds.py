@@ -8,6 +8,7 @@ import numpy as np
 
 from app.models.action import Move
 from app.models.arrays import Floats, Indices, Points2
+from app.models.motion import without_stretch
 
 _LEAST_CORNER_TURN_RAD = 0.5
 _SHARES_OF_KINDS = {"edge": 0.3, "onto a corner": 0.18, "to the middle": 0.2, "anywhere": 0.32}
@@ -18,13 +19,33 @@ class Carry(NamedTuple):
 
     picks_m: Points2
     places_m: Points2
+    lift_m: float | None = None
 
     @classmethod
     def of(cls, moves: Sequence[Move]) -> "Carry":
-        return cls(np.array([move.pick_m[:2] for move in moves]), np.array([move.place_m[:2] for move in moves]))
+        picks_m, places_m = np.array([[move.pick_m[:2], move.place_m[:2]] for move in moves]).swapaxes(0, 1)
+        return cls(picks_m, places_m, moves[0].lift_m)
+
+    @property
+    def ends_m(self) -> Points2:
+        """(pick or place, arms, 2)"""
+        return np.array([self.picks_m, self.places_m])
+
+    @property
+    def arms(self) -> int:
+        return len(self.picks_m)
+
+    @property
+    def length_m(self) -> float:
+        """Of the longer move."""
+        return float(np.linalg.norm(self.places_m - self.picks_m, axis=1).max())
 
     def only(self, *arms: int) -> "Carry":
-        return Carry(self.picks_m[list(arms)], self.places_m[list(arms)])
+        return Carry(self.picks_m[list(arms)], self.places_m[list(arms)], self.lift_m)
+
+    def to(self, places_m: Points2) -> "Carry":
+        """With other places, drawn together where they would stretch the cloth."""
+        return self._replace(places_m=without_stretch(self.picks_m, places_m))
 
 
 def hull_corners(points_m: Points2, size_m: float) -> Indices:

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,99 +12,64 @@ from app.models.cloth.dynamics import Material, Tethers, simulate
 from app.models.cloth.fabric import Fabric
 from app.models.cloth.folds import Carry
 from app.models.cloth.mesh import Mesh
-from app.models.geometry import lifted, transform
-
-_RESTING_M_S = 0.012
-_RESTING_AFTER_S = 0.04
+from app.models.geometry import lifted
 
 
-@dataclass(frozen=True, eq=False)
-class _Grip:
+class _Grip(NamedTuple):
     vertices: Indices
     lengths_m: Floats
-    tip_m: Points3
     anchor_offset_m: Points3
+    """From the tip to the middle of the held layers."""
 
 
 class ParticleCloth(Cloth):
     """Particles joined by links, with layers that stack, and friction."""
 
     def __init__(self, mesh: Mesh, fabric: Fabric, table_from_cloth: Affine | None = None) -> None:
-        super().__init__(mesh, fabric)
+        super().__init__(mesh, fabric, table_from_cloth)
         self._material = _material(mesh, fabric)
-        flat_m = mesh.rest_m if table_from_cloth is None else transform(table_from_cloth, mesh.rest_m)
-        self.lay(lifted(flat_m, fabric.thickness_m / 2))
 
-    def lay(self, positions_m: Points3) -> None:
-        """Put the cloth down at rest in this shape."""
-        self.positions_m = np.array(positions_m, np.float32, order="C")
-        self._before_m = self.positions_m.copy()
-        self._grips: dict[int, _Grip] = {}
-        self._owed_s = 0.0
-        self._resting = True
-        self._watched_m, self._watched_s = self.positions_m.copy(), 0.0
-
-    def copy(self) -> "ParticleCloth":
-        """An independent cloth at rest in the same shape."""
+    def copy(self, positions_m: Points3 | None = None) -> "ParticleCloth":
+        """An independent cloth at rest, in the same shape unless given another."""
         other = copy.copy(self)
-        other.lay(self.positions_m)
+        other.lay(self.positions_m if positions_m is None else positions_m)
         return other
 
     def after(self, carry: Carry) -> "ParticleCloth":
         """A copy on which the action has been made."""
         other = self.copy()
-        if len(carry.picks_m):
+        if carry.arms:
             other.fold(*carry)
         return other
 
     @property
-    def resting(self) -> bool:
-        return self._resting
+    def _step_s(self) -> float:
+        return self._material.step_s
+
+    def lay(self, positions_m: Points3) -> None:
+        super().lay(positions_m)
+        self._before_m = self.positions_m.copy()
+        self._grips: dict[int, _Grip] = {}
 
     def _hold(self, gripper: int, tip_m: Points3, vertices: Indices) -> None:
         anchor_m = lifted(tip_m[:2], self.positions_m[vertices, 2].mean())
         lengths_m = np.linalg.norm(self.positions_m[vertices] - anchor_m, axis=1)
-        self._grips[gripper] = _Grip(vertices, lengths_m, tip_m, anchor_m - tip_m)
+        self._grips[gripper] = _Grip(vertices, lengths_m, anchor_m - tip_m)
 
-    def release(self, gripper: int) -> None:
-        if self._grips.pop(gripper, None):
-            self._wake()
+    def _let_go(self, gripper: int) -> None:
+        del self._grips[gripper]
 
-    def advance(self, tips_m: Mapping[int, Points3], duration_s: float) -> None:
-        old = self._grips
-        new = {key: replace(grip, tip_m=np.array(tips_m.get(key, grip.tip_m), float)) for key, grip in old.items()}
-        if any((new[key].tip_m != old[key].tip_m).any() for key in old):
-            self._wake()
-        if self._resting:
-            return
-        steps, self._owed_s = divmod(self._owed_s + duration_s, self._material.step_s)
-        if steps:
-            simulate(self.positions_m, self._before_m, self._material, _tethers(old, new), int(steps))
-            self._grips = new
-            self._watch(steps * self._material.step_s)
-
-    def _wake(self) -> None:
-        self._resting = False
-        self._watched_m, self._watched_s = self.positions_m.copy(), 0.0
-
-    def _watch(self, elapsed_s: float) -> None:
-        """Contacts tremble from step to step, so rest is judged by the way travelled over many."""
-        self._watched_s += elapsed_s
-        if self._watched_s >= _RESTING_AFTER_S:
-            still = np.abs(self.positions_m - self._watched_m).max() < _RESTING_M_S * self._watched_s
-            self._wake()
-            if still:
-                self._resting, self._before_m = True, self.positions_m.copy()
-
-
-def _tethers(old: Mapping[int, _Grip], new: Mapping[int, _Grip]) -> Tethers:
-    def anchors_m(grips: Mapping[int, _Grip]) -> Floats:
-        each = [np.tile(grip.tip_m + grip.anchor_offset_m, (len(grip.vertices), 1)) for grip in grips.values()]
-        return np.vstack([np.empty((0, 3)), *each])
-
-    vertices = np.concatenate([np.empty(0, np.int64), *(grip.vertices for grip in old.values())])
-    lengths_m = np.concatenate([np.empty(0), *(grip.lengths_m for grip in old.values())])
-    return Tethers(vertices, lengths_m, anchors_m(old), anchors_m(new))
+    def _simulate(self, from_m: Mapping[int, Points3], to_m: Mapping[int, Points3], steps: int) -> None:
+        grips = self._grips
+        vertices = np.concatenate([np.empty(0, np.int64), *(grip.vertices for grip in grips.values())])
+        lengths_m = np.concatenate([np.empty(0), *(grip.lengths_m for grip in grips.values())])
+        start_m, end_m = (
+            np.reshape(
+                [tips_m[key] + grip.anchor_offset_m for key, grip in grips.items() for _ in grip.vertices], (-1, 3)
+            )
+            for tips_m in (from_m, to_m)
+        )
+        simulate(self.positions_m, self._before_m, self._material, Tethers(vertices, lengths_m, start_m, end_m), steps)
 
 
 def _material(mesh: Mesh, fabric: Fabric) -> Material:

@@ -49,7 +49,7 @@ def fold_case(index: int, world: str, seed: int) -> Case:
 
 def draw_task(name: str, world: str, rng: np.random.Generator, most_turn_rad: float = np.pi) -> Task:
     """The cloth in the goal's pictures is turned by at most `most_turn_rad` from the test cloth."""
-    aspect = rng.uniform(0.6, 1) if name in _ANY_ASPECT or (name in _RANDOM_GOALS and rng.random() < 0.5) else 1.0
+    aspect = rng.uniform(0.6, 0.95) if name in _ANY_ASPECT or (name in _RANDOM_GOALS and rng.random() < 0.5) else 1.0
     recipe = random_recipe(aspect, _RANDOM_GOALS.index(name) + 1, rng) if name in _RANDOM_GOALS else read_recipe(name)
     turn_rad = rng.uniform(-np.pi, np.pi)
     rough = Rough.draw(world, aspect, turn_rad, rng)

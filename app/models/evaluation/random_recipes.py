@@ -18,10 +18,10 @@ def random_recipe(aspect: float, steps: int, rng: np.random.Generator) -> Recipe
     points, turns_over = mesh.rest_m.copy(), np.zeros(len(shares))
     written = []
     for _ in range(_ATTEMPTS):
-        picks, places = carry = random_fold(points, mesh.size_m, random_kind(rng), rng)
+        picks, places = ends = random_fold(points, mesh.size_m, random_kind(rng), rng).ends_m
         way = places[0] - picks[0]
         depths = np.maximum(((picks[0] + places[0]) / 2 - points) @ way / (way @ way), 0)
-        gaps = np.linalg.norm(points - np.array(carry)[:, :, None], axis=3)
+        gaps = np.linalg.norm(points - ends[:, :, None], axis=3)
         lowest = (gaps + 0.6 * mesh.spacing_m * turns_over).argmin(axis=2)
         if (
             gaps.min(axis=2).max() < mesh.spacing_m

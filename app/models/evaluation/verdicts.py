@@ -31,8 +31,10 @@ def judge_case(index: int, world: str, seed: int, new_policy: Callable[[], Polic
             for told, done in _performed(
                 step_on(step, cloth), flaw if number == len(goal.subgoals) else None, cloth, rng
             ):
-                history.append((observation, subgoal, [observation.move(*ends) for ends in zip(*told, strict=True)]))
-                if len(done.picks_m):
+                history.append(
+                    (observation, subgoal, [observation.move(*ends) for ends in zip(*told.ends_m, strict=True)])
+                )
+                if done.arms:
                     cloth.fold(*done)
                 observation = picture(cloth, task.rough)
         if task.score(cloth.positions_m)["success"] == (flaw is None):

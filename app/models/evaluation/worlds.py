@@ -18,6 +18,6 @@ def new_cloth(world: str, mesh: Mesh, fabric: Fabric, table_from_cloth: Affine |
     return MujocoCloth(mesh, fabric, table_from_cloth)
 
 
-def particles_in(world: str) -> int:
+def particles_in(world: str, fine: bool = False) -> int:
     """MuJoCo takes seconds for a fold, so its cloth is coarser."""
-    return 625 if world == "builtin" else 361
+    return 289 if world == "mujoco" else 1089 if fine else 625

@@ -6,11 +6,11 @@ from app.models.errors import BadInput, StorageFault
 from app.models.frame import Frame
 from app.models.goal import Goal
 from app.models.goals.folders import START, find_goal, is_goal_path
+from app.models.goals.recipe import MAX_SUBGOALS, builtin_goal_names
 from app.models.observation import Observation
 from app.models.perception.observe import observe
 from app.models.yaml_file import choices
 
-MAX_SUBGOALS = 50
 _RECIPE_SUFFIXES = (".yaml", ".yml")
 
 
@@ -23,7 +23,7 @@ def load_goal(spec: str | Path, flat: Observation, depth_scale_m: float | None =
     is_bare_name = isinstance(spec, str) and spec == path.stem
     if is_bare_name or path.suffix.lower() in _RECIPE_SUFFIXES:
         # The simulator takes long to import, and goals from pictures do without it.
-        from app.models.goals.picturing import builtin_goal_names, picture_recipe
+        from app.models.goals.picturing import picture_recipe
 
         if not is_bare_name:
             return picture_recipe(path, flat)

@@ -11,11 +11,9 @@ from app.models.cloth.scene import Scene
 from app.models.cloth.sensor import SensorNoise
 from app.models.errors import ClothOutOfView
 from app.models.goal import Goal
-from app.models.goals.recipe import builtin_goal_names, read_recipe, step_on
+from app.models.goals.recipe import read_recipe, step_on
 from app.models.observation import Observation
 from app.models.perception.observe import observe
-
-__all__ = ["builtin_goal_names"]
 
 
 class Studio:

@@ -65,12 +65,12 @@ class _Log:
         return len(self.states) - 1
 
     def pair(self, observed: int, goal: int, carry: Carry | None) -> None:
-        self._pairs.append((observed, goal, len(carry.picks_m) if carry else 0))
-        self._actions.append(np.array(carry)[:, [0, -1]] if carry else np.zeros((2, 2, 2)))
+        self._pairs.append((observed, goal, carry.arms if carry else 0))
+        self._actions.append(carry.ends_m[:, [0, -1]] if carry else np.zeros((2, 2, 2)))
 
     def spoil(self, before: ParticleCloth, carry: Carry, held: Indices, goal: int) -> int | None:
         """Add a flawed try at a fold, with its correction if one helps. Returns its state if the flaw is slight."""
-        picks_m, places_m = carry
+        picks_m, places_m = carry.ends_m
         if len(picks_m) == 2 and self._rng.random() < 0.45:
             arm = int(self._rng.integers(2))
             flawed = before.after(carry.only(arm))

@@ -25,7 +25,7 @@ def window_around(cloth_m: Points2, goal_m: Points2, size_m: float, cells: int, 
 
 
 def encode(relief: Relief, side_m: float) -> Floats:
-    """(3, cells, cells): the share of each cell that is cloth, its height, and its height against the cloth's own spread."""
+    """(3, cells, cells): each cell's cover, its height, and its height against the cloth's own spread."""
     height, cover = np.maximum(relief.height_m, 0) / np.float32(side_m), relief.cover
     mean, spread = (float(value.item()) for value in cv2.meanStdDev(height, mask=(cover > 0.5).view(np.uint8)))
     contrast = (height - mean) / (spread + 0.002)

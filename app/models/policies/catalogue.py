@@ -19,7 +19,7 @@ def policy_names() -> list[str]:
 def load_policy(
     name: str = "flow", arms: int = 2, weights: str | Path | None = None, *, twin: bool = True
 ) -> "Tracker":
-    """`weights` is a file from `foldstation train`, in place of the shipped one. Without `twin` the network works alone."""
+    """`weights` is a file from `foldstation train`, in place of the shipped. Without `twin` the network is alone."""
     if name not in policy_names():
         raise BadInput(f"There is no policy {name!r}. {choices(name, policy_names())}")
     if arms not in (1, 2):

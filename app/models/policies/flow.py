@@ -1,5 +1,6 @@
 """FabricFlowNet's way of folding, alone and with the twin's help."""
 
+from dataclasses import replace
 from functools import partial
 
 import cv2
@@ -35,7 +36,8 @@ class NetworkPolicy(Policy):
         return self._from_reading(observation, self._reader.read(observation, goal, (self._flat or observation).size_m))
 
     def _from_reading(self, observation: Observation, reading: Reading) -> Proposal:
-        return Proposal(_moves(reading.carries[0], observation)[: self._arms], reading.layers)
+        carry = reading.carries[0]
+        return Proposal(_moves(carry.to(carry.places_m), observation)[: self._arms], reading.layers)
 
 
 class FlowPolicy(NetworkPolicy):
@@ -57,9 +59,9 @@ def _moves(carry: Carry, observation: Observation) -> Action:
     rows, columns = np.nonzero(depths >= min(_INSET * observation.size_m / observation.grid.cell_m + 0.5, depths.max()))
     inside_m = observation.grid.to_table(np.column_stack([columns, rows]))
     moves = []
-    for pick_m, place_m in zip(*carry, strict=True):
+    for pick_m, place_m in zip(*carry.ends_m, strict=True):
         step_m = inside_m[np.square(inside_m - pick_m).sum(axis=1).argmin()] - pick_m
         way_m = place_m - pick_m
         mirrored_m = step_m - 2 * way_m * (step_m @ way_m) / max(way_m @ way_m, 1e-12)
-        moves.append(observation.move(pick_m + step_m, place_m + mirrored_m))
+        moves.append(replace(observation.move(pick_m + step_m, place_m + mirrored_m), lift_m=carry.lift_m))
     return tuple(moves)

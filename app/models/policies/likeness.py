@@ -11,6 +11,7 @@ from app.models.observation import Observation
 from app.models.relief import Relief
 
 _CELLS = 96
+_LEAST_GAIN = 0.8
 _PULLS = 3
 _PULL_WIDTH = 0.12
 """In cloth sizes."""
@@ -27,7 +28,7 @@ class Likeness:
         self._seen = _softened(Relief.of(observation, self._grid))
         self._area = float(self._seen.cover.sum())
         heights_m = self._seen.height_m[self._seen.cover > 0.5]
-        self._step_m = max(2 * float(heights_m.std()), 0.5 * float(np.median(heights_m)), 0.003 * size_m)
+        self._step_m = max(2 * float(heights_m.std()), 0.4 * float(np.median(heights_m)), 0.003 * size_m)
 
     def iou(self, cloth: Cloth) -> float:
         cover = _softened(Relief.of(cloth, self._grid)).cover
@@ -42,14 +43,15 @@ class Likeness:
         layers, seen_m = drawn.height_m[shared] / cloth.fabric.thickness_m, self._seen.height_m[shared]
         # Creases rise differently from cloth to cloth, so a doubled layer and anything above it are fitted apart.
         terms = np.stack([np.minimum(layers, 2), np.clip(layers, 2, 6)])
+        least_gains = _LEAST_GAIN * seen_m.mean() / layers.mean(), 0  # or a layer too many would cost nothing
         terms, seen_m = terms - terms.mean(axis=1, keepdims=True), seen_m - seen_m.mean()
-        gains = np.maximum(np.linalg.solve(terms @ terms.T + np.eye(2), terms @ seen_m), 0)
+        gains = np.maximum(np.linalg.solve(terms @ terms.T + np.eye(2), terms @ seen_m), least_gains)
         heights = np.minimum(np.square((seen_m - gains @ terms) / self._step_m), 1).mean()
         return float(np.abs(drawn.cover - self._seen.cover).sum() / self._area + heights)
 
     def pulled(self, cloth: ParticleCloth) -> ParticleCloth:
         """A copy whose outline has been drawn onto the picture's by a smooth warp of all its layers."""
-        cloth, width_m = cloth.copy(), _PULL_WIDTH * cloth.mesh.size_m
+        width_m = _PULL_WIDTH * cloth.mesh.size_m
         seen_m = _edge_m(Relief.of(self.observation, self._grid), self._grid)
         for _ in range(_PULLS):
             own_m = _edge_m(Relief.of(cloth, self._grid), self._grid)
@@ -59,7 +61,7 @@ class Likeness:
             squared = np.square(cloth.positions_m[:, None, :2] - starts_m).sum(axis=2)
             weights = 1 / (1 + squared / width_m**2) ** 3
             shifts_m = weights @ (ends_m - starts_m) / weights.sum(axis=1, keepdims=True)
-            cloth.lay(cloth.positions_m + lifted(shifts_m))
+            cloth = cloth.copy(cloth.positions_m + lifted(shifts_m))
         return cloth
 
 

@@ -65,7 +65,7 @@ class Reader:
         carries = [
             _with_fewest_arms(action, size_m) for action in _by_agreement(from_unit(window, _real(ends)), size_m)
         ]
-        arms = len(carries[0].picks_m)
+        arms = carries[0].arms
         heat = [
             HeatLayer(f"{role.title()} {arm + 1}", role, window.divided(len(one)), one / max(one.max(), 1e-9))
             for role, maps in (("pick", found.pick_heat), ("place", found.place_heat))

@@ -8,12 +8,15 @@ import numpy as np
 from app.models.arrays import Floats
 from app.models.cloth.folds import Carry
 from app.models.cloth.particles import ParticleCloth
+from app.models.motion import LIFT_PER_LENGTH
 
 Error: TypeAlias = Callable[[ParticleCloth], float]
 
 NOTHING = Carry(np.empty((0, 2)), np.empty((0, 2)))
 _FIRST_STEP = 0.025
 """In cloth sizes."""
+_FIRST_LIFT_STEP = 0.16
+_LIFTS = 0.12, 0.65
 
 
 class Trial(NamedTuple):
@@ -28,28 +31,43 @@ def best_of(cloth: ParticleCloth, carries: Iterable[Carry], error: Error) -> Tri
     return min((Trial(carry, result, error(result)) for carry, result in results), key=lambda trial: trial.error)
 
 
-def refined(cloth: ParticleCloth, best: Trial, error: Error, trials: int) -> Trial:
-    """A compass search over the places: go on in a direction while that helps, and halve the step when none does."""
-    if not len(best.carry.picks_m):
+def refined(cloth: ParticleCloth, best: Trial, error: Error, trials: int, margin: float = 0.0) -> Trial:
+    """A compass search: go on in a direction while that gains `margin`, and else turn back, or to the next one."""
+    if not best.carry.arms:
         return best
-    steps_m = list(_directions(best.carry) * _FIRST_STEP * cloth.mesh.size_m)
+    steps = _first_steps(best.carry, cloth.mesh.size_m)
     turned_back = False
     for _ in range(trials):
-        trial = best_of(cloth, [best.carry._replace(places_m=best.carry.places_m + steps_m[0])], error)
-        if trial.error < best.error:
+        trial = best_of(cloth, [steps[0].applied(best.carry)], error)
+        if trial.error < best.error - margin:
             best, turned_back = trial, True
         elif not turned_back:
-            steps_m[0], turned_back = -steps_m[0], True
+            steps[0], turned_back = steps[0].scaled(-1), True
         else:
-            steps_m, turned_back = [*steps_m[1:], steps_m[0] / 2], False
+            steps, turned_back = [*steps[1:], steps[0].scaled(-0.5)], False
     return best
 
 
-def _directions(carry: Carry) -> Floats:
-    """(directions, arms, 2): further, aside and, for two arms, one further than the other."""
+class _Step(NamedTuple):
+    places_m: Floats
+    lift: float = 0.0
+    """As a share of the move's length."""
+
+    def scaled(self, factor: float) -> "_Step":
+        return _Step(factor * self.places_m, factor * self.lift)
+
+    def applied(self, carry: Carry) -> Carry:
+        moved = carry.to(carry.places_m + self.places_m)
+        if not self.lift:
+            return moved
+        lift = (carry.lift_m / carry.length_m if carry.lift_m else LIFT_PER_LENGTH) + self.lift
+        return moved._replace(lift_m=float(np.clip(lift, *_LIFTS)) * moved.length_m)
+
+
+def _first_steps(carry: Carry, size_m: float) -> list[_Step]:
+    """Further; aside, or one arm further than the other; and higher, which draws the cloth towards its crease."""
     way = (carry.places_m - carry.picks_m).mean(axis=0)
-    along = way / max(float(np.linalg.norm(way)), 1e-9)
-    aside = np.array([-along[1], along[0]])
-    if len(carry.picks_m) == 1:
-        return np.array([[along], [aside]])
-    return np.array([[along, along], [along / 2, -along / 2], [aside, aside]])
+    along = way / max(float(np.linalg.norm(way)), 1e-9) * _FIRST_STEP * size_m
+    aside, higher = _Step(np.array([-along[1], along[0]])), _Step(np.zeros(2), _FIRST_LIFT_STEP)
+    skewed = [_Step(np.array([along, -along]) / 2)] if carry.arms == 2 else []
+    return [_Step(along), higher, *skewed, aside]

@@ -1,11 +1,12 @@
 """What is known of a cloth and its sub-goal at one moment."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from app.models.arrays import Floats, Indices
-from app.models.cloth.folds import Carry, hull_corners
+from app.models.cloth.folds import Carry, hull_corners, mirror_fold
 from app.models.cloth.particles import ParticleCloth
 from app.models.observation import Observation
 from app.models.policies.likeness import Likeness
@@ -13,7 +14,10 @@ from app.models.policies.reading import Reading
 from app.models.policies.search import NOTHING, best_of, refined
 from app.models.policies.twin import Twin
 
-_AIMING_TRIALS = 16
+_AIMING_TRIALS = 10
+_MARGIN = 0.025
+"""The twin's creases have quirks of their own, so it overrules the network only for this gain in likeness."""
+_UNMOVED = 0.025
 _CORNER_REACH = 0.06
 """In cloth sizes."""
 
@@ -25,10 +29,20 @@ class Aim:
     start: ParticleCloth
     carry: Carry
     end: ParticleCloth
+    sure: bool
+    """Whether the end matches the sub-goal's picture. If not, it is only the nearest that one action came."""
 
     @property
     def held(self) -> Indices:
         return np.linalg.norm(self.start.positions_m[:, :2] - self.carry.picks_m[:, None], axis=2).argmin(axis=1)
+
+    def begins_at(self, cloth: ParticleCloth) -> bool:
+        return cloth.mesh is self.start.mesh and (
+            np.abs(cloth.positions_m - self.start.positions_m).max() < _UNMOVED * cloth.mesh.size_m
+        )
+
+    def holds_for(self, cloth: ParticleCloth) -> bool:
+        return self.begins_at(cloth) or (self.sure and self.carry.arms > 0 and cloth.mesh is self.start.mesh)
 
     def gaps_m(self, cloth: ParticleCloth) -> Floats:
         """How far each vertex is from where it belongs."""
@@ -49,25 +63,27 @@ class Situation:
     cloth: ParticleCloth | None
     """The twin, while it matches the picture."""
     aim: Aim | None
-    """None without a twin, or where no action was found that gives the sub-goal's picture."""
     tries: int
     """Actions made for this sub-goal so far."""
 
 
-def find_aim(twin: Twin, goal: Observation, reading: Reading) -> Aim | None:
+def find_aim(twin: Twin, cloth: ParticleCloth, goal: Observation, reading: Reading) -> Aim:
     """Improve the network's action until the twin's result looks most like the sub-goal."""
-    cloth, likeness = twin.cloth, Likeness(goal, twin.size_m)
-    if cloth is None:
-        return None
-    guesses = [_at_corners(carry, cloth) for carry in reading.carries]
-    best = refined(cloth, best_of(cloth, [NOTHING, *guesses], likeness.error), likeness.error, _AIMING_TRIALS)
-    return Aim(cloth, best.carry, best.result) if twin.matches(best.result, likeness) else None
+    likeness = Likeness(goal, twin.size_m)
+    best = best_of(cloth, [NOTHING, *_guesses(reading.carries, cloth)], likeness.error)
+    best = refined(cloth, best, likeness.error, _AIMING_TRIALS, _MARGIN)
+    return Aim(cloth, best.carry, best.result, twin.matches(best.result, likeness))
 
 
-def _at_corners(carry: Carry, cloth: ParticleCloth) -> Carry:
-    """Picks that are nearly at a corner of the twin are meant to be at it."""
+def _guesses(carries: Sequence[Carry], cloth: ParticleCloth) -> Iterator[Carry]:
+    """Each of the network's actions with its picks on the twin's corners, and as a clean fold if that is another."""
     points_m, size_m = cloth.positions_m[:, :2].astype(float), cloth.mesh.size_m
     corners_m = points_m[hull_corners(points_m, size_m)]
-    gaps_m = np.linalg.norm(corners_m - carry.picks_m[:, None], axis=2)
-    near = gaps_m.min(axis=1, keepdims=True) < _CORNER_REACH * size_m
-    return carry._replace(picks_m=np.where(near, corners_m[gaps_m.argmin(axis=1)], carry.picks_m))
+    for carry in carries:
+        gaps_m = np.linalg.norm(corners_m - carry.picks_m[:, None], axis=2)
+        near = gaps_m.min(axis=1, keepdims=True) < _CORNER_REACH * size_m
+        carry = Carry(np.where(near, corners_m[gaps_m.argmin(axis=1)], carry.picks_m), carry.places_m)
+        yield carry.to(carry.places_m)
+        clean = mirror_fold(corners_m, *carry.ends_m.mean(axis=1), size_m)
+        if clean.arms == 2 or carry.arms == 2:
+            yield clean

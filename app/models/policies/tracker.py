@@ -81,10 +81,10 @@ class Tracker(Policy):
         size_m = (self._flat or observation).size_m
         reading = self._reader.read(observation, goal, size_m)
         cloth = self._twin.cloth if self._twin else None
-        if cloth is None or (self._aim and self._aim.start.mesh is not cloth.mesh):
+        if self._twin is None or cloth is None:
             self._aim = None
-        if self._twin and self._aim is None:
-            self._aim = find_aim(self._twin, goal, reading)
+        elif self._aim is None or not self._aim.holds_for(cloth):
+            self._aim = find_aim(self._twin, cloth, goal, reading)
         return Situation(observation, goal, size_m, reading, cloth, self._aim, self._tries)
 
     def _towards(self, situation: Situation, coverage: float | None) -> Proposal:

@@ -12,8 +12,10 @@ from app.models.policies.likeness import Likeness
 from app.models.policies.reading import Reader
 from app.models.policies.search import NOTHING, Trial, best_of, refined
 
-_PARTICLES = 441
+_PARTICLES = 529
 _EXPLAINING_TRIALS = 5
+_GRASP_PRIOR = 0.015
+"""Most grasps hold, so a miss must explain the picture better by this much."""
 _CLOSE_IOU = 0.95
 _MATCHING_IOU = 0.8
 _MATCHING_FLOW = 0.06
@@ -28,7 +30,7 @@ class Twin:
         self._reader, self._flat, self._seen = reader, flat, flat
         self._made: list[Carry] = []
         self.size_m = flat.size_m
-        self.cloth: ParticleCloth | None = cloth_like(flat, _PARTICLES)
+        self.cloth: ParticleCloth | None = Likeness(flat, self.size_m).pulled(cloth_like(flat, _PARTICLES))
         """None while it does not match the picture. Replaced, never changed, so any thread may try actions on it."""
         self.missed: tuple[int, ...] = ()
         """The moves of the last action whose grasp, by the picture, came up empty."""
@@ -60,11 +62,11 @@ class Twin:
         *earlier, last = self._made or [NOTHING]
         for carry in earlier:
             cloth = cloth.after(carry)
-        arms = range(len(last.picks_m))
+        arms = range(last.arms)
         outcomes: dict[tuple[int, ...], Trial] = {}
         for held in (held for count in range(len(arms), -1, -1) for held in combinations(arms, count)):
             outcomes[held] = best_of(cloth, [last.only(*held)], likeness.error)
-        held = min(outcomes, key=lambda held: outcomes[held].error)
+        held = min(outcomes, key=lambda held: outcomes[held].error - _GRASP_PRIOR * len(held))
         best = outcomes[held]
         self.missed = tuple(arm for arm in arms if arm not in held)
         if likeness.iou(best.result) < _CLOSE_IOU:  # a slip, or somebody's hand

@@ -5,8 +5,10 @@ from app.models.proposal import Call, Verdict
 
 # Limits on lengths are in cloth sizes.
 _MEAN_FLOW = 0.03
-_WORST_FLOW = 0.15
-_WORST_GAP = 0.11
+_WORST_GAP = 0.13
+_STACKED_SIZE = 0.6
+_STACKED_ALLOWANCE = 1.7
+"""Folded to a third of its area or less, no cloth comes out the same twice. DRAPER allows as much more."""
 _LEAST_IOU = 0.8
 
 
@@ -24,14 +26,15 @@ def judge(situation: Situation, missed: tuple[int, ...], coverage: float | None)
 
 def _shortfall(situation: Situation, iou: float, mean_flow_m: float) -> str | None:
     """An outline cannot tell a small fold, or a wrong fold of the right shape; flow and the twin can."""
-    size_m = situation.size_m
+    stacked = situation.goal.size_m < _STACKED_SIZE * situation.size_m
+    size_m = situation.size_m * (_STACKED_ALLOWANCE if stacked else 1)
     if mean_flow_m > _MEAN_FLOW * size_m:
         return f"The cloth has {_mm(mean_flow_m)} to go, on average."
-    if situation.aim is not None and situation.cloth is not None:
-        worst_m, limit = situation.aim.gaps_m(situation.cloth).max(), _WORST_GAP
+    if situation.aim and situation.aim.sure and situation.cloth:
+        worst_m = situation.aim.gaps_m(situation.cloth).max()
     else:
-        worst_m, limit = situation.reading.lengths_m.max(), _WORST_FLOW
-    if worst_m > limit * size_m:
+        worst_m = situation.reading.lengths_m.max()
+    if worst_m > _WORST_GAP * size_m:
         return f"Part of the cloth is {_mm(worst_m)} from its place."
     return f"The outlines agree to only {iou:.0%}." if iou < _LEAST_IOU else None
 

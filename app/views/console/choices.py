@@ -5,7 +5,7 @@ from app.hardware.cell_file import shipped_cells
 
 def list_choices() -> tuple[list[str], list[str], list[str]]:
     """Cells, policies and goals. It imports the simulator, which is slow: call it off the interface's thread."""
-    from app.models.goals.picturing import builtin_goal_names
+    from app.models.goals.recipe import builtin_goal_names
     from app.models.policies.catalogue import policy_names
 
     return shipped_cells(), policy_names(), builtin_goal_names()

@@ -1,0 +1,88 @@
+"""MuJoCo's flex cloth: physics that Foldstation did not write, and that no policy was trained on."""
+
+from collections.abc import Mapping
+
+import mujoco
+import numpy as np
+
+from app.models.arrays import Affine, Indices, Points3
+from app.models.cloth.body import Cloth
+from app.models.cloth.fabric import Fabric
+from app.models.cloth.mesh import Mesh
+from app.models.geometry import lifted
+
+_STEP_S = 0.002
+_GRIPPERS = 2
+_LAYERS_PER_GRIPPER = 8
+_DENSITY_KG_M2 = 0.3
+_MODEL = """
+<mujoco>
+  <option timestep="{step_s}" solver="CG" iterations="100" tolerance="1e-5" integrator="Euler" jacobian="sparse"/>
+  <size memory="200M"/>
+  <worldbody>
+    <geom type="plane" size="0 0 1" friction="{table_friction}" priority="1" solref="0.005 1"/>
+    {grippers}
+    <flexcomp name="cloth" type="direct" dim="2" radius="{radius_m}" mass="{mass_kg}" point="{points}" element="{triangles}">
+      <edge equality="true" solref="0.01 1"/>
+      <contact selfcollide="auto" friction="{layer_friction}" solref="0.005 1"/>
+    </flexcomp>
+  </worldbody>
+  <equality>{holds}</equality>
+</mujoco>
+"""
+
+
+class MujocoCloth(Cloth):
+    """A gripper holds the nearest vertex of each layer by a ball joint."""
+
+    def __init__(self, mesh: Mesh, fabric: Fabric, table_from_cloth: Affine | None = None) -> None:
+        self._flat_m = lifted(mesh.rest_m, fabric.thickness_m / 2)
+        self._model = mujoco.MjModel.from_xml_string(_describe(mesh, fabric, self._flat_m))
+        self._model.dof_damping[:] = 5 * _DENSITY_KG_M2 * mesh.area_m2 / len(mesh.rest_m)  # air
+        self._holds = np.flatnonzero(self._model.eq_type == mujoco.mjtEq.mjEQ_CONNECT).reshape(_GRIPPERS, -1)
+        super().__init__(mesh, fabric, table_from_cloth)
+
+    def lay(self, positions_m: Points3) -> None:
+        super().lay(positions_m)
+        self._data = mujoco.MjData(self._model)
+        self._data.qpos[:] = (positions_m - self._flat_m).ravel()
+
+    def _hold(self, gripper: int, tip_m: Points3, vertices: Indices) -> None:
+        self._data.mocap_pos[gripper] = tip_m
+        left = vertices[np.argsort(np.linalg.norm(self.positions_m[vertices, :2] - tip_m[:2], axis=1))]
+        for hold in self._holds[gripper]:
+            if len(left):
+                self._model.eq_obj1id[hold] = self._model.flex_vertbodyid[left[0]]
+                self._model.eq_data[hold, :6] = [0, 0, 0, *(self.positions_m[left[0]] - tip_m)]
+                self._data.eq_active[hold] = True
+                apart_m = np.linalg.norm(self.mesh.rest_m[left] - self.mesh.rest_m[left[0]], axis=1)
+                left = left[apart_m > 2.5 * self.mesh.spacing_m]
+
+    def _let_go(self, gripper: int) -> None:
+        self._data.eq_active[self._holds[gripper]] = False
+
+    def _simulate(self, from_m: Mapping[int, Points3], to_m: Mapping[int, Points3], steps: int) -> None:
+        for step in range(1, steps + 1):
+            for gripper, start_m in from_m.items():
+                self._data.mocap_pos[gripper] = start_m + (to_m[gripper] - start_m) * step / steps
+            mujoco.mj_step(self._model, self._data)
+        self.positions_m = self._flat_m + self._data.qpos.reshape(-1, 3)
+
+    @property
+    def _step_s(self) -> float:
+        return _STEP_S
+
+
+def _describe(mesh: Mesh, fabric: Fabric, positions_m: Points3) -> str:
+    hold = '<connect body1="cloth_0" body2="gripper{}" anchor="0 0 0" active="false" solref="0.004 1" solimp="0.99 0.999 0.001"/>'
+    return _MODEL.format(
+        step_s=_STEP_S,
+        table_friction=0.9 * fabric.friction,
+        layer_friction=0.5 * fabric.friction,
+        radius_m=fabric.thickness_m / 2,
+        mass_kg=_DENSITY_KG_M2 * mesh.area_m2,
+        points=" ".join(map(str, positions_m.ravel())),
+        triangles=" ".join(map(str, mesh.triangles.ravel())),
+        grippers="".join(f'<body name="gripper{k}" mocap="true"/>' for k in range(_GRIPPERS)),
+        holds="".join(hold.format(k) * _LAYERS_PER_GRIPPER for k in range(_GRIPPERS)),
+    )
