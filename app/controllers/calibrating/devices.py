@@ -54,7 +54,9 @@ async def begin(guide: Guide, start: str | None, out: Path | None) -> None:
 
 
 def read_real_cell(name: str) -> CellFile:
-    file = read_cell_file(name if name in shipped_cells() else Path(name).expanduser().absolute())
+    path = Path(name).expanduser()
+    # Absolute, so that paths in it still hold in a file that is written elsewhere.
+    file = read_cell_file(path.absolute() if path.is_file() else name)
     if file.mode is not Mode.LIVE:
         raise BadInput(f"'{name}' is not a real cell. Start from one of: {', '.join(example_cells())}.")
     return file

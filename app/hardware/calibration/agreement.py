@@ -91,7 +91,7 @@ class Evidence:
             )
 
     def diagnose(self, pose: Pose, base_from_mount: Pose, has_base_link: bool = False) -> list[Slips]:
-        """The simplest ways to read an imported `mount_from_camera` so that it agrees with the table."""
+        """The ways to read an imported `mount_from_camera` so that it agrees with the table, simplest first."""
         tried = [Slips(*made) for made in product((False, True), (False, True), (False, True), {False, has_base_link})]
         fitting = [each for each in tried if not self.objection(base_from_mount @ each.mended(pose))]
         if not fitting:
@@ -99,8 +99,7 @@ class Evidence:
                 f"That pose {self.objection(base_from_mount @ pose)}, and fits no better inverted, in millimetres or "
                 "as camera_link. Check which arm and which frame it is for, or measure it anew."
             )
-        fewest = min(len(each.names) for each in fitting)
-        return [each for each in fitting if len(each.names) == fewest]
+        return sorted(fitting, key=lambda each: len(each.names))
 
     def _table_from_base(self, base_from_camera: Pose) -> Pose:
         return self.table.table_from_camera @ np.linalg.inv(base_from_camera)

@@ -1,7 +1,11 @@
 """Camera poses and lenses that other programs wrote."""
 
 import io
+import json
 import warnings
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -15,7 +19,7 @@ from app.hardware.calibration.lens import Lens
 from app.hardware.calibration.poses import rigid
 from app.models.arrays import Floats, Pose
 from app.models.errors import BadInput
-from app.models.yaml_file import MAX_BYTES, read_yaml
+from app.models.yaml_file import MAX_BYTES, read_yaml, validated
 
 _ROUNDING = 0.01
 """How far from a true rotation one that was written with few digits may be."""
@@ -135,7 +139,7 @@ def read_camera_info(path: Path) -> Lens:
 def read_camera_pose(path: Path) -> Imported:
     if path.suffix.lower() not in (".yaml", ".yml", ".calib", ".json"):
         return Imported(_read_matrix(path), bare=True)
-    file = read_yaml(path, _PoseFile)
+    file = _read_json(path) if path.suffix.lower() == ".json" else read_yaml(path, _PoseFile)
     if flat := file.transformation:
         pose = rigid(_unit_quaternion(path, [flat.qx, flat.qy, flat.qz, flat.qw]), flat.xyz)
     elif nested := file.transform:
@@ -169,17 +173,34 @@ def _read_matrix(path: Path) -> Pose:
 
 
 def _read_numbers(path: Path) -> Floats:
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise ValueError(f"it is larger than {MAX_BYTES // 1000} kB")
+    with _reading(path, "a 4×4 matrix of numbers"):
         if path.suffix.lower() == ".npy":
             # Mapped, so that a header which claims a huge array allocates nothing; objects are never unpickled.
-            return np.lib.format.open_memmap(path, mode="r").astype(float)
+            return np.array(np.lib.format.open_memmap(path, mode="r"), float)
         # Brackets and commas, as Python and MATLAB print a matrix, are only spacing.
         text = path.read_text(encoding="utf-8-sig").translate(str.maketrans("[],;", "    "))
         with warnings.catch_warnings(action="ignore"):
             return np.loadtxt(io.StringIO(text), ndmin=2)
+
+
+def _read_json(path: Path) -> _PoseFile:
+    def each_once(pairs: list[tuple[str, object]]) -> dict[str, object]:
+        for key, count in Counter(key for key, _ in pairs).items():
+            if count > 1:
+                raise ValueError(f"the key {key!r} is repeated")
+        return dict(pairs)
+
+    with _reading(path, "a pose in JSON"):
+        return validated(json.loads(path.read_bytes(), object_pairs_hook=each_once), _PoseFile, path.parent)
+
+
+@contextmanager
+def _reading(path: Path, expected: str) -> Iterator[None]:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise ValueError(f"it is larger than {MAX_BYTES // 1000} kB")
+        yield
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}.") from error
-    except (ValueError, TypeError) as error:
-        raise BadInput(f"{path} is not a 4×4 matrix of numbers: {str(error).rstrip('.')}.") from error
+    except (ValueError, TypeError, RecursionError) as error:
+        raise BadInput(f"{path} is not {expected}: {str(error).rstrip('.')}.") from error
