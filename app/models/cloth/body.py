@@ -24,6 +24,14 @@ _SETTLE_LIMIT_S = 1.0
 class Cloth(ABC):
     """A cloth on the table, and the grippers that hold it. It starts flat, and at rest it costs no time."""
 
+    positions_m: Points3
+    """(vertices, 3): the middle of the fabric."""
+    resting: bool
+    _tips_m: dict[int, Points3]
+    """Of the grippers that hold cloth."""
+    _owed_s: float
+    """Time that has passed and is too short for a step."""
+
     def __init__(self, mesh: Mesh, fabric: Fabric, table_from_cloth: Affine | None = None) -> None:
         self.mesh = mesh
         self.fabric = fabric
@@ -116,10 +124,7 @@ class Cloth(ABC):
     def lay(self, positions_m: Points3) -> None:
         """Put the cloth down at rest in this shape, with nothing held."""
         self.positions_m = np.array(positions_m, np.float32, order="C")
-        """(vertices, 3): the middle of the fabric."""
-        self.resting = True
-        self._tips_m: dict[int, Points3] = {}
-        self._owed_s = 0.0
+        self.resting, self._tips_m, self._owed_s = True, {}, 0.0
 
     def _disturb(self) -> None:
         self.resting = False

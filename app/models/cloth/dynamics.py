@@ -1,13 +1,14 @@
 """Position-based dynamics with many small steps and one solver pass in each."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from app.models.arrays import Floats, Indices
 from app.models.compiled import kernel
 
-F = np.float32
+F: Any = np.float32
+"""Keeps a constant from widening the arithmetic around it to double precision."""
 Vector = tuple[float, float, float]
 _STEPS_PER_LISTING = 10
 _CONTACTS_PER_VERTEX = 16
@@ -169,7 +170,7 @@ def _touching_plane(way: Vector, normal: Vector, radius: float, thickness: float
     """Write the plane that keeps a point at `way` off a disc. False if the point is beside the disc and clear of it."""
     (x, y, z), (nx, ny, nz) = way, normal
     gap = x * nx + y * ny + z * nz
-    aside = np.sqrt(max(x * x + y * y + z * z - gap * gap, F(1e-12)))
+    aside = np.sqrt(np.maximum(x * x + y * y + z * z - gap * gap, F(1e-12)))
     beyond = max(F(0), F(1) - radius / aside)
     clearance = np.sqrt(gap * gap + (beyond * aside) ** 2) + F(1e-9)
     if beyond > 0 and clearance > F(1.1) * thickness:

@@ -69,7 +69,7 @@ def mirror_fold(corners_m: Points2, from_m: Points2, onto_m: Points2, size_m: fl
     along_m = corners_m[held] @ (-direction[1], direction[0])
     held = held[[along_m.argmin(), along_m.argmax()]]
     if arms == 1 or np.ptp(along_m) < 0.3 * size_m or depths_m[held].max() < 0.75 * depths_m.max():
-        held = depths_m.argmax(keepdims=True)
+        held = np.argsort(depths_m)[-1:]
     return Carry(corners_m[held], corners_m[held] + 2 * depths_m[held, None] * direction)
 
 

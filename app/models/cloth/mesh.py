@@ -44,12 +44,16 @@ class Mesh:
         return sides[order], self.triangles[:, [2, 0, 1]].ravel()[order]
 
     @cached_property
-    def links(self) -> Indices:
-        """(links, 2): the triangles' sides, and the vertices that face each other across a side."""
+    def edges(self) -> Indices:
+        """(edges, 2): the triangles' sides."""
+        return np.unique(self._sides[0], axis=0)
+
+    @cached_property
+    def spans(self) -> Indices:
+        """(spans, 2): the vertices that face each other across an edge."""
         sides, facing = self._sides
         shared = np.flatnonzero((sides[1:] == sides[:-1]).all(axis=1))
-        across = np.sort(np.column_stack([facing[shared], facing[shared + 1]]), axis=1)
-        return np.unique(np.vstack([sides, across]), axis=0)
+        return np.unique(np.sort(np.column_stack([facing[shared], facing[shared + 1]]), axis=1), axis=0)
 
     @cached_property
     def border(self) -> Indices:
@@ -98,8 +102,8 @@ def from_outline(outline_m: ArrayLike, particles: int = DEFAULT_PARTICLES) -> Me
         np.linspace(start, end, max(1, round(float(np.linalg.norm(end - start)) / spacing_m)), endpoint=False)
         for start, end in zip(outline, np.roll(outline, -1, axis=0), strict=True)
     ]
-    lattice = rectangle(*np.ptp(outline, axis=0), round(np.ptp(outline, axis=0).prod() / spacing_m**2 * 1.1)).rest_m
-    lattice = lattice + (outline.min(axis=0) + outline.max(axis=0)) / 2
+    x, y = (np.arange(low, high, spacing_m) for low, high in zip(outline.min(axis=0), outline.max(axis=0), strict=True))
+    lattice = np.dstack(np.meshgrid(x, y)).reshape(-1, 2)
     points = np.vstack([*rim, lattice[depths_m(lattice) > 0.55 * spacing_m]]).astype(float)
     triangles = Delaunay(points).simplices  # anticlockwise
     inside = depths_m(points[triangles].mean(axis=1)) > 0.02 * spacing_m

@@ -22,7 +22,8 @@ _MODEL = """
   <worldbody>
     <geom type="plane" size="0 0 1" friction="{table_friction}" priority="1" solref="0.005 1"/>
     {grippers}
-    <flexcomp name="cloth" type="direct" dim="2" radius="{radius_m}" mass="{mass_kg}" point="{points}" element="{triangles}">
+    <flexcomp name="cloth" type="direct" dim="2" radius="{radius_m}" mass="{mass_kg}"
+              point="{points}" element="{triangles}">
       <edge equality="true" solref="0.01 1"/>
       <contact selfcollide="auto" friction="{layer_friction}" solref="0.005 1"/>
     </flexcomp>
@@ -30,10 +31,13 @@ _MODEL = """
   <equality>{holds}</equality>
 </mujoco>
 """
+_HOLD = """
+<connect body1="cloth_0" body2="gripper{}" anchor="0 0 0" active="false" solref="0.004 1" solimp="0.99 0.999 0.001"/>
+"""
 
 
 class MujocoCloth(Cloth):
-    """A gripper holds the nearest vertex of each layer by a ball joint."""
+    """A gripper holds the nearest vertex of each layer by a ball joint. The mesh's locking is its only stiffness."""
 
     def __init__(self, mesh: Mesh, fabric: Fabric, table_from_cloth: Affine | None = None) -> None:
         self._flat_m = lifted(mesh.rest_m, fabric.thickness_m / 2)
@@ -74,7 +78,6 @@ class MujocoCloth(Cloth):
 
 
 def _describe(mesh: Mesh, fabric: Fabric, positions_m: Points3) -> str:
-    hold = '<connect body1="cloth_0" body2="gripper{}" anchor="0 0 0" active="false" solref="0.004 1" solimp="0.99 0.999 0.001"/>'
     return _MODEL.format(
         step_s=_STEP_S,
         table_friction=0.9 * fabric.friction,
@@ -84,5 +87,5 @@ def _describe(mesh: Mesh, fabric: Fabric, positions_m: Points3) -> str:
         points=" ".join(map(str, positions_m.ravel())),
         triangles=" ".join(map(str, mesh.triangles.ravel())),
         grippers="".join(f'<body name="gripper{k}" mocap="true"/>' for k in range(_GRIPPERS)),
-        holds="".join(hold.format(k) * _LAYERS_PER_GRIPPER for k in range(_GRIPPERS)),
+        holds="".join(_HOLD.format(k) * _LAYERS_PER_GRIPPER for k in range(_GRIPPERS)),
     )

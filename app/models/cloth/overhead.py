@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from app.models.arrays import Floats, Indices, Points3
+from app.models.arrays import Floats, Indices, Mask, Points3
 from app.models.cloth.raster import rasterise
 from app.models.grid import Grid
 
@@ -16,7 +16,7 @@ def draw_overhead(positions_m: Points3, triangles: Indices, grid: Grid, values: 
     return picture
 
 
-def true_flow(positions_m: Points3, goal_m: Points3, triangles: Indices, grid: Grid) -> tuple[Floats, Floats]:
+def true_flow(positions_m: Points3, goal_m: Points3, triangles: Indices, grid: Grid) -> tuple[Floats, Mask]:
     """The way in table x and y from each visible point to where it lies in the goal, and the mask of such points."""
     picture = draw_overhead(positions_m, triangles, grid, (goal_m - positions_m)[:, :2])
     return picture[..., 1:], picture[..., 0] > 0

@@ -74,9 +74,10 @@ class ParticleCloth(Cloth):
 
 def _material(mesh: Mesh, fabric: Fabric) -> Material:
     # Shuffled, neighbours in the list rarely share a vertex: the processor overlaps them, and no direction leads.
-    links = np.random.default_rng(0).permutation(mesh.links)
+    order = np.random.default_rng(0).permutation(len(mesh.edges) + len(mesh.spans))
+    links, is_span = np.vstack([mesh.edges, mesh.spans])[order], order >= len(mesh.edges)
     lengths_m = np.linalg.norm(np.diff(mesh.rest_m[links], axis=1)[:, 0], axis=1)
-    kind = np.digitize(lengths_m / mesh.spacing_m, [1.25, 1.7])  # thread, shear, bend
+    kind = is_span.astype(int) + (lengths_m > np.where(is_span, 1.7, 1.25) * mesh.spacing_m)  # thread, shear, bend
     # Diagonals give way when pushed, or the mesh would crease only along its own lines.
     pulled = np.array([1.0, 0.9, 0.012 * fabric.stiffness])
     pushed = np.array([0.8, 0.02 * fabric.stiffness, 0.012 * fabric.stiffness])

@@ -37,12 +37,9 @@ def ffn_case(cloth_folder: Path, files: GoalFiles, world: str, seed: int) -> Cas
     start_m, wanted_m = read_particles(cloth_folder / "start.npy"), read_particles(files.particles[-1])
     if start_m.shape != wanted_m.shape:
         raise BadInput(f"{files.particles[-1]} has {len(wanted_m)} particles, and the start has {len(start_m)}.")
-    particles = particles_in(world, fine=True)
-    mesh = (
-        _mesh_around(start_m[:, :2], particles)
-        if cloth_folder.name == "tshirt"
-        else rectangle(*np.ptp(start_m[:, :2], axis=0), particles)
-    )
+    particles, (width_m, length_m) = particles_in(world, fine=True), np.ptp(start_m[:, :2], axis=0)
+    is_towel = cloth_folder.name != "tshirt"
+    mesh = rectangle(width_m, length_m, particles) if is_towel else _mesh_around(start_m[:, :2], particles)
     fabric = Fabric(_LAYER_M[cloth_folder.name])
     # SoftGym keeps particles a margin above its table, so our table is put where a flat cloth lies at that height.
     table_m = np.array([0, 0, start_m[:, 2].mean() - fabric.thickness_m / 2])

@@ -26,7 +26,7 @@ class Studio:
 
     def picture(self, cloth: Cloth) -> Observation:
         frame = self._scene.picture(cloth)
-        mask = frame.depth_m != self._empty.depth_m
+        mask = np.asarray(frame.depth_m != self._empty.depth_m)
         return observe(replace(frame, mask=mask, table_from_camera=self._scene.viewpoint.table_from_camera))
 
 

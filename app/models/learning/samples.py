@@ -1,12 +1,13 @@
 """Training samples, drawn afresh from particles with the faults of real cloths, cameras and alignments."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from app.models.arrays import Floats, Indices
+from app.models.arrays import Floats, Indices, Mask
 from app.models.cloth.overhead import true_flow
 from app.models.cloth.sensor import blotches
 from app.models.geometry import lifted, similarity, transform
@@ -26,7 +27,7 @@ class Sample(NamedTuple):
     """(6, cells, cells)"""
     flow: Floats
     """(2, cells / 2, cells / 2)"""
-    mask: Floats
+    mask: Floats | Mask
     """(cells / 2, cells / 2): where the flow counts."""
     picks: Floats
     """(2, 2): arm, then x and y. One arm's pick stands twice."""
@@ -52,7 +53,7 @@ def _reflected(sample: Sample, symmetry: int, arms: Indices) -> Sample:
     signs = np.array([-1 if symmetry & 1 else 1, -1 if symmetry & 2 else 1])
     axes = [1, 0] if symmetry & 4 else [0, 1]
 
-    def maps(values: Floats) -> Floats:
+    def maps(values: NDArray[Any]) -> NDArray[Any]:
         mirrored = values[..., :: signs[1], :: signs[0]]
         return mirrored.swapaxes(-1, -2) if symmetry & 4 else mirrored
 
@@ -132,7 +133,8 @@ class _Look(NamedTuple):
         )
 
     def applied(self, relief: Relief, rng: np.random.Generator) -> Relief:
-        weighted, cover = relief.height_m * relief.cover, relief.cover
+        cover = relief.cover
+        weighted: Floats = relief.height_m * cover
         cells = len(cover)
         unit = cells / 128
 
@@ -148,7 +150,7 @@ class _Look(NamedTuple):
             weighted = weighted + self.puff * upper * arch
         # A camera mixes the cloth's rim with the table, or else perception has mended that.
         weights = blurred(cover, self.blur) + 1e-4 if rng.random() < 0.6 else 1.0
-        height = blurred(weighted, self.blur) / weights * self.gain + self.offset
+        height: Floats = blurred(weighted, self.blur) / weights * self.gain + self.offset
         height += self.noise * blotches(rng, cells, cells, rng.uniform(1.5, 6) * unit)
         height += self.waviness * blotches(rng, cells, cells, rng.uniform(12, 60) * unit)
         if self.step:

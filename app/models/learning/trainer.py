@@ -57,7 +57,7 @@ class Trainer:
     def score(self) -> dict[str, float]:
         """Errors on held-out episodes, in percent of the window's side."""
         self.network.eval()
-        errors = defaultdict(list)
+        errors: dict[str, list[float]] = defaultdict(list)
         for batch in islice(
             batches(self._held_out, BATCH, self.network.cells, np.random.default_rng(0)), _SCORED_BATCHES
         ):

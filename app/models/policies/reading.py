@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -65,15 +66,18 @@ class Reader:
         carries = [
             _with_fewest_arms(action, size_m) for action in _by_agreement(from_unit(window, _real(ends)), size_m)
         ]
-        arms = carries[0].arms
-        heat = [
-            HeatLayer(f"{role.title()} {arm + 1}", role, window.divided(len(one)), one / max(one.max(), 1e-9))
-            for role, maps in (("pick", found.pick_heat), ("place", found.place_heat))
-            if maps is not None
-            for arm, one in enumerate(maps[0, : 2 if role == "pick" else arms].numpy())
-        ]
+        heat = _heat_layers("pick", found.pick_heat[0], window)
+        if found.place_heat is not None:
+            heat += _heat_layers("place", found.place_heat[0, : carries[0].arms], window)
         flow_m = cv2.resize(flow_m.astype(np.float32), (window.cells, window.cells))
         return Reading(window, now.cover > 0.5, flow_m, tuple(carries), tuple(heat))
+
+
+def _heat_layers(role: Literal["pick", "place"], maps: torch.Tensor, window: Grid) -> list[HeatLayer]:
+    return [
+        HeatLayer(f"{role.title()} {number}", role, window.divided(len(heat)), heat / max(heat.max(), 1e-9))
+        for number, heat in enumerate(maps.numpy(), start=1)
+    ]
 
 
 def _real(values: Floats) -> Floats:

@@ -84,6 +84,6 @@ def _guesses(carries: Sequence[Carry], cloth: ParticleCloth) -> Iterator[Carry]:
         near = gaps_m.min(axis=1, keepdims=True) < _CORNER_REACH * size_m
         carry = Carry(np.where(near, corners_m[gaps_m.argmin(axis=1)], carry.picks_m), carry.places_m)
         yield carry.to(carry.places_m)
-        clean = mirror_fold(corners_m, *carry.ends_m.mean(axis=1), size_m)
+        clean = mirror_fold(corners_m, carry.picks_m.mean(axis=0), carry.places_m.mean(axis=0), size_m)
         if clean.arms == 2 or carry.arms == 2:
             yield clean
