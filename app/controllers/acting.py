@@ -64,6 +64,8 @@ async def release(station: Station) -> None:
 
 
 async def arm(station: Station) -> None:
+    if station.state.design:
+        raise UnsafeMotion("The cell stays disarmed while a goal is designed. Save or cancel that first.")
     if station.state.captured is not None and station.state.mode is Mode.LIVE:
         raise UnsafeMotion("The cell stays disarmed while a goal is captured by hand. Save or cancel that first.")
     station.gate.arm()

@@ -15,6 +15,8 @@ from app.models.observation import Observation
 
 
 async def begin(station: Station) -> None:
+    if station.state.design:
+        raise BadInput("Save or cancel the goal that is being designed first.")
     acting.make_way_for_hands(station)
     station.update(captured=(await _look(station),))
 

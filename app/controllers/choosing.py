@@ -17,14 +17,11 @@ from app.models.policies.policy import Policy
 
 
 async def choose_goal(station: Station, goal: str | Path | Goal | None) -> None:
-    await looking.lay_goal(station, replace(station.options, goal=goal))
-    station.options = replace(station.options, goal=goal)
-    await refresh(station)
+    await _choose(station, goal=goal)
 
 
 async def set_fixed_goal(station: Station, fixed: bool) -> None:
-    station.options = replace(station.options, fixed_goal=fixed)
-    await choose_goal(station, station.options.goal)
+    await _choose(station, fixed_goal=fixed)
 
 
 async def choose_policy(station: Station, policy: str | Policy) -> None:
@@ -93,6 +90,13 @@ async def picture_empty_table(station: Station) -> None:
 def require_clear_view(station: Station) -> None:
     if not station.cell.at_home():
         raise UnsafeMotion("The arms are not at their picture pose. Bring them there first.")
+
+
+async def _choose(station: Station, **changes: Any) -> None:
+    """The options change only once the goal has been laid by them."""
+    await looking.lay_goal(station, replace(station.options, **changes))
+    station.options = replace(station.options, **changes)
+    await refresh(station)
 
 
 def _wait_for_cloth(station: Station, notice: str | None = None) -> None:

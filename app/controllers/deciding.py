@@ -19,7 +19,7 @@ async def refresh(station: Station) -> None:
     if station.state.mode is None:
         await station.use_cell(station.options.cell)
     offering.withdraw(station)
-    if station.state.stopped:
+    if station.state.stopped or station.state.design:
         return
     if station.state.recovery or not station.cell.at_home():
         await offering.offer_recovery(station, station.state.recovery or Recovery.RELEASE)
@@ -116,6 +116,6 @@ def _amend_last_step(station: Station, step: Step) -> None:
 
 
 def _require_goal(station: Station) -> int:
-    if station.state.goal is None or station.state.captured is not None:
+    if station.state.goal is None or station.state.goal_in_making:
         raise BadInput("No goal is being folded. Choose one first.")
     return len(station.state.goal.subgoals)

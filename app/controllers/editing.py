@@ -1,7 +1,7 @@
 """The operator's changes to the pending moves, and the full check and the ghost that follow them."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 import numpy as np
 
@@ -17,8 +17,8 @@ from app.models.planning import require_on_cloth
 class Editor:
     def __init__(self, station: Station) -> None:
         self._station = station
-        self._foreseen: Draft | None = None
-        self._foreseeing: asyncio.Future[None] | None = None
+        # Apart, because a real cell's check takes far longer than the ghost may lag.
+        self._followers = _Follower(station, offering.check_moves), _Follower(station, _preview)
 
     def edit(self, change: Callable[[Draft], Draft], kind: str = "edit") -> None:
         station = self._station
@@ -30,7 +30,7 @@ class Editor:
                 return
             if not draft.dragging:
                 station.recorder.note(kind, moves=draft.moves)
-            station.update(error=None, notice=None)
+            station.update(error=None, needs_depth_unit=False, notice=None)
             offering.sketch_moves(station, draft)
             self.foresee()
 
@@ -48,31 +48,46 @@ class Editor:
             self.edit(lambda draft: draft.with_drag(self._observation_at(pixel), index, handle, pixel, done))
 
     def foresee(self) -> None:
-        """One check and preview runs at a time, and the next is of the newest draft: those in between never run."""
-        if not self._foreseeing or self._foreseeing.done():
-            self._foreseeing = asyncio.ensure_future(self._follow_drafts())
+        for follower in self._followers:
+            follower.wake()
 
     async def idle(self) -> None:
-        if self._foreseeing:
-            await self._foreseeing
-
-    async def _follow_drafts(self) -> None:
-        station = self._station
-        while (state := station.state).can_edit and state.draft is not self._foreseen:
-            self._foreseen = state.draft
-            with reported(station):
-                await offering.check_moves(station)
-                await self._preview()
-
-    async def _preview(self) -> None:
-        station, state = self._station, self._station.state
-        if (preview := getattr(station.policy, "preview", None)) and state.proposal and state.arms:
-            ghost = await asyncio.to_thread(preview, state.moves)
-            if station.state.proposal is state.proposal and station.state.arms:
-                station.update(ghost=ghost)
+        for follower in self._followers:
+            await follower.idle()
 
     def _observation_at(self, pixel: Pixel) -> Observation:
         if not np.isfinite(pixel).all():
             raise BadInput(f"{pixel} is not a pixel.")
         assert self._station.state.observation
         return self._station.state.observation
+
+
+class _Follower:
+    """Works on one draft at a time, and next on the newest: those in between are passed over."""
+
+    def __init__(self, station: Station, work: Callable[[Station], Awaitable[None]]) -> None:
+        self._station, self._work = station, work
+        self._done: Draft | None = None
+        self._task: asyncio.Future[None] | None = None
+
+    def wake(self) -> None:
+        if not self._task or self._task.done():
+            self._task = asyncio.ensure_future(self._follow())
+
+    async def idle(self) -> None:
+        if self._task:
+            await self._task
+
+    async def _follow(self) -> None:
+        while (state := self._station.state).can_edit and state.draft is not self._done:
+            self._done = state.draft
+            with reported(self._station):
+                await self._work(self._station)
+
+
+async def _preview(station: Station) -> None:
+    state = station.state
+    if (preview := getattr(station.policy, "preview", None)) and state.proposal and state.arms:
+        ghost = await asyncio.to_thread(preview, state.moves)
+        if station.state.proposal is state.proposal and station.state.arms:
+            station.update(ghost=ghost)

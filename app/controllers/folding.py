@@ -16,7 +16,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from app.controllers import acting, capturing, choosing, deciding, unattended
+from app.controllers import acting, capturing, choosing, deciding, designing, unattended
 from app.controllers.draft import Draft, Handle, Pixel
 from app.controllers.editing import Editor
 from app.controllers.jobs import Jobs, reported
@@ -27,7 +27,7 @@ from app.models.frame import Frame
 from app.models.goal import Goal
 from app.models.policies.policy import Policy
 
-FIRST_GOAL = "diagonal"
+FIRST_GOAL = "half"
 
 
 class Folding:
@@ -47,6 +47,10 @@ class Folding:
     def cell_spec(self) -> object:
         """What the cell was opened from."""
         return self._station.options.cell
+
+    @property
+    def fixed_goal(self) -> bool:
+        return self._station.options.fixed_goal
 
     def frame(self) -> Frame | None:
         """The newest live frame, at no cost: poll it. Each new frame is a new object."""
@@ -71,6 +75,10 @@ class Folding:
         await self._editor.idle()
         with reported(self._station):
             await self._station.close()
+
+    def cancel_activity(self) -> None:
+        """Give up the slow work that `State.activity` names. What was there before stays."""
+        self._station.background.cancel()
 
     # Motion
 
@@ -127,10 +135,16 @@ class Folding:
             self._editor.edit(lambda draft: draft.edited(()), kind="rejection")
 
     def undo(self) -> None:
-        self._editor.edit(Draft.undone)
+        if self.state.design:
+            self._jobs.start(designing.undo)
+        else:
+            self._editor.edit(Draft.undone)
 
     def redo(self) -> None:
-        self._editor.edit(Draft.redone)
+        if self.state.design:
+            self._jobs.start(designing.redo)
+        else:
+            self._editor.edit(Draft.redone)
 
     def propose_again(self) -> None:
         """Take a new picture and propose from it. This is also the way to try again after an error."""
@@ -169,8 +183,14 @@ class Folding:
         self._jobs.queue(choosing.set_fixed_goal, fixed)
 
     def set_depth_scale(self, depth_scale_m: float) -> None:
-        """Give the depth unit of stored frames that have none, before choosing them again."""
+        """Give the depth unit of stored frames that have none. A goal or a cell that was just refused is tried again."""
         self._station.options = replace(self._station.options, depth_scale_m=depth_scale_m)
+        if self.state.error and self._jobs.last:
+            job, arguments = self._jobs.last
+            if job in (choosing.choose_goal, choosing.choose_cell):
+                self._jobs.queue(job, *arguments)
+            else:
+                self.propose_again()
 
     def show_frame(self, index: int) -> None:
         """In REPLAY, go to another of the stored frames."""
@@ -221,3 +241,23 @@ class Folding:
 
     def cancel_capture(self) -> None:
         self._jobs.queue(capturing.cancel)
+
+    # Designing a goal
+
+    def begin_design(self) -> None:
+        """Start a recipe on a simulated cloth like the registered one. A real cell disarms."""
+        self._jobs.queue(designing.begin)
+
+    def design_fold(self, stroke: designing.Stroke, start_px: Pixel, end_px: Pixel) -> None:
+        """Add a step, from a drag or a fold line on the design's picture. `undo` and `redo` go through the steps."""
+        self._jobs.start(designing.fold, stroke, start_px, end_px)
+
+    def flip_fold(self) -> None:
+        self._jobs.start(designing.flip)
+
+    def save_design(self, path: Path) -> None:
+        """Save the recipe as a new file, and make it the goal."""
+        self._jobs.queue(designing.save, path)
+
+    def cancel_design(self) -> None:
+        self._jobs.queue(designing.cancel)

@@ -6,8 +6,9 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 
+from app.controllers.background import GivenUp
 from app.controllers.station import Station
-from app.models.errors import FoldstationError
+from app.models.errors import FoldstationError, UnknownDepthUnit
 
 Job: TypeAlias = Callable[..., Awaitable[Any]]
 """Takes the station first."""
@@ -17,9 +18,11 @@ Job: TypeAlias = Callable[..., Awaitable[Any]]
 def reported(station: Station) -> Iterator[None]:
     try:
         yield
+    except GivenUp as news:
+        station.update(notice=str(news))
     except FoldstationError as error:
         station.recorder.note("error", message=str(error))
-        station.update(error=str(error))
+        station.update(error=str(error), needs_depth_unit=isinstance(error, UnknownDepthUnit))
     except Exception as error:
         logging.getLogger(__name__).exception("A command failed")
         station.recorder.note("error", message=repr(error))
@@ -33,6 +36,8 @@ class Jobs:
         self._turn = asyncio.Lock()
         self._tasks: set[asyncio.Future[None]] = set()
         self._closed = False
+        self.last: tuple[Job, tuple[Any, ...]] | None = None
+        """The job that was taken last, with its arguments."""
 
     def start(self, job: Job, *arguments: Any) -> None:
         """Now or never: for a command about what is on show, which any other job would change."""
@@ -45,7 +50,8 @@ class Jobs:
             task = asyncio.ensure_future(self._run(job, arguments))
             task.add_done_callback(self._ended)
             self._tasks.add(task)
-            self._station.update(busy=True, error=None, notice=None, unattended=False)
+            self.last = job, arguments
+            self._station.update(busy=True, error=None, needs_depth_unit=False, notice=None, unattended=False)
 
     async def idle(self) -> None:
         while self._tasks:

@@ -16,6 +16,7 @@ from app.models.observation import Observation
 from app.models.perception.alignment import align_goal
 from app.models.perception.observe import observe
 
+_LOADING = "Preparing the goal."
 _STILL_FLAT = 0.05
 """The cloth counts as lying flat while its area is within this fraction of the registered one."""
 
@@ -76,7 +77,7 @@ async def lay_goal(station: Station, options: Options) -> None:
     if options.goal == "flatten":
         raise BadInput("The goal 'flatten' is not available yet. Choose a fold.")
     if options.goal is not None and state.flat and state.observation:
-        goal = await asyncio.to_thread(_laid, options.goal, options, state.flat, state.observation)
+        goal = await station.background.run(_LOADING, _laid, options.goal, options, state.flat, state.observation)
         station.recorder.note("goal", name=goal.name, fixed=options.fixed_goal, goal=goal)
     station.update(goal=goal, progress=Progress.through(len(goal.subgoals) if goal else 0))
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from app.controllers.draft import Draft
 from app.controllers.progress import MAX_ACTIONS, Progress
@@ -18,6 +19,9 @@ from app.models.proposal import Call, Proposal, Verdict
 from app.models.records.summary import Outcome
 from app.models.recovery import Recovery
 
+if TYPE_CHECKING:
+    from app.models.goals.design import Design
+
 
 class Phase(StrEnum):
     STARTING = "starting"
@@ -32,6 +36,7 @@ class Phase(StrEnum):
     RECOVERING = "recovering"
     """Confirming starts the motion in `recovery`."""
     CAPTURING = "capturing"
+    DESIGNING = "designing"
     FINISHED = "finished"
 
 
@@ -71,11 +76,15 @@ class State:
     armed: bool = False
     stopped: bool = False
     busy: bool = False
+    activity: str | None = None
+    """What the job is doing, while that is slow and may be cancelled."""
     moving: bool = False
     unattended: bool = False
     """Running to the end."""
     error: str | None = None
     """What went wrong, or why the pending moves are refused. The next command clears it."""
+    needs_depth_unit: bool = False
+    """The error is that stored pictures give no depth unit: ask, and call `Folding.set_depth_scale`."""
     notice: str | None = None
     """News that is no error. `advice` includes it."""
 
@@ -89,6 +98,8 @@ class State:
     proposal: Proposal | None = None
     captured: tuple[Observation, ...] | None = None
     """While a goal is being captured: its start and the sub-goals so far."""
+    design: "Design | None" = None
+    """While a goal is being designed."""
 
     draft: Draft = field(default_factory=Draft)
     planned: PlannedAction | None = None
@@ -133,6 +144,11 @@ class State:
         return self.goal.subgoals[self.progress.index] if self.goal else None
 
     @property
+    def goal_in_making(self) -> tuple[Observation, ...] | None:
+        """The start and the sub-goals so far, captured or designed."""
+        return self.design.pictures if self.design else self.captured
+
+    @property
     def can_edit(self) -> bool:
         return self.observation is not None and self.phase in (Phase.READY, Phase.CAPTURING, Phase.FINISHED)
 
@@ -143,11 +159,15 @@ class State:
 
     @property
     def can_undo(self) -> bool:
-        return self.can_edit and self.draft.earlier is not None
+        return self._history is not None and self._history.earlier is not None
 
     @property
     def can_redo(self) -> bool:
-        return self.can_edit and self.draft.later is not None
+        return self._history is not None and self._history.later is not None
+
+    @property
+    def _history(self) -> "Design | Draft | None":
+        return self.design if self.phase is Phase.DESIGNING else self.draft if self.can_edit else None
 
     @property
     def phase(self) -> Phase:
@@ -156,6 +176,7 @@ class State:
             (self.moving, Phase.MOVING),
             (self.busy and self.mode is None, Phase.STARTING),
             (self.busy, Phase.THINKING),
+            (self.design is not None, Phase.DESIGNING),
             (self.recovery is not None, Phase.RECOVERING),
             (self.captured is not None, Phase.CAPTURING),
             (self.observation is None, Phase.WAITING),
@@ -166,7 +187,8 @@ class State:
     @property
     def advice(self) -> str:
         """What to do next, in a sentence or two."""
-        return " ".join(filter(None, [self.notice, _PLAIN_ADVICE.get(self.phase) or self._next_move()]))
+        doing = None if self.stopped else self.activity
+        return " ".join(filter(None, [self.notice, doing or _PLAIN_ADVICE.get(self.phase) or self._next_move()]))
 
     def _next_move(self) -> str:
         if self.mode is None:
@@ -203,6 +225,7 @@ class State:
 _PLAIN_ADVICE = {
     Phase.STARTING: "Connecting to the cell.",
     Phase.THINKING: "Looking at the cloth.",
+    Phase.DESIGNING: "Drag a point of the cloth, or draw a fold line. Save the recipe when it is done.",
     Phase.MOVING: "The arms are moving. Keep clear.",
     Phase.STOPPED: "Motion is stopped. Check the cell, then release the stop.",
 }

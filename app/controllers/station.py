@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from app.controllers.background import Background
 from app.controllers.options import Options
 from app.controllers.recorder import Recorder
 from app.controllers.state import State
@@ -30,6 +31,7 @@ class Station:
         """No action has been made on the registered cloth."""
         self.recorder = Recorder((options.out or default_folder()).absolute() if options.record else None)
         self.recorder.note("start", seed=options.seed)
+        self.background = Background(self.update)
         self._listener = listener
         self._connected: tuple[Cell, Gate] | None = None
         self._stop_asked = False
@@ -64,10 +66,11 @@ class Station:
 
     def stop(self) -> None:
         """Callable from any thread. The arms come first; the record and the listener follow."""
-        self._stop_asked = True
+        repeated, self._stop_asked = self._stop_asked, True
         if connected := self._connected:
             connected[1].stop()
-        self.recorder.note("stop")
+        if not repeated:
+            self.recorder.note("stop")
         if threading.current_thread() is self._thread:
             self.update()
         elif self._event_loop and not self._event_loop.is_closed():
@@ -105,7 +108,10 @@ class Station:
         self.use_hints(MaskHints(empty=cell.empty_table))
 
     async def use_policy(self, spec: str | Policy) -> None:
-        policy = spec if isinstance(spec, Policy) else await asyncio.to_thread(_load, spec, len(self.cell.manipulators))
+        if isinstance(spec, Policy):
+            policy = spec
+        else:
+            policy = await self.background.run("Loading the policy.", _load, spec, len(self.cell.manipulators))
         await asyncio.to_thread(policy.reset, self.state.flat)
         self.options, self.policy = replace(self.options, policy=spec), policy
         self.recorder.note("policy", name=_name_of(spec), weights_sha256=getattr(policy, "weights_sha256", {}))

@@ -23,7 +23,7 @@ async def run_to_end(
 
     A simulation gives up a sub-goal that it cannot reach, and goes on. A real cell ends there, or at `most_actions`.
     """
-    if station.state.goal is None or station.state.captured is not None:
+    if station.state.goal is None or station.state.goal_in_making:
         raise BadInput("There is no goal to run to. Choose one first.")
     last_step = len(station.state.steps) + most_actions
     station.recorder.note("run to the end", most_actions=most_actions)

@@ -17,6 +17,10 @@ class ClothOutOfView(BadInput):
     """The cloth runs over the edge of the picture."""
 
 
+class UnknownDepthUnit(BadInput):
+    """A stored depth picture whose unit no file gives."""
+
+
 class UnsafeMotion(FoldstationError):
     """The safety gate refused a motion; nothing has moved."""
 

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 
 from app.models.arrays import DepthImage
 from app.models.camera import Intrinsics
-from app.models.errors import BadInput, StorageFault
+from app.models.errors import BadInput, StorageFault, UnknownDepthUnit
 from app.models.frame import Frame, lens_for_copy
 from app.models.pictures import PICTURE_SUFFIXES, as_color, as_grey, read_picture, write_picture
 from app.models.softgym import read_softgym_frame
@@ -148,7 +148,7 @@ def _metres(levels: NDArray[Any], scale_m: float | None, path: Path) -> DepthIma
     if levels.ndim == 3 and np.ptp(levels, axis=2).any():
         raise BadInput(f"{path} is a coloured view of depth; save the depth itself, as a 16-bit PNG.")
     if scale_m is None:
-        raise BadInput(
+        raise UnknownDepthUnit(
             f"The depth unit of {path} is unknown: give depth_scale_m in {CAMERA_FILE}, "
             "or --depth-scale-m (0.001 for millimetres)."
         )

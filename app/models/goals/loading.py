@@ -6,12 +6,10 @@ from app.models.errors import BadInput, StorageFault
 from app.models.frame import Frame
 from app.models.goal import Goal
 from app.models.goals.folders import START, find_goal, is_goal_path
-from app.models.goals.recipe import MAX_SUBGOALS, builtin_goal_names
+from app.models.goals.recipe import MAX_SUBGOALS, RECIPE_SUFFIXES, builtin_goal_names
 from app.models.observation import Observation
 from app.models.perception.observe import observe
 from app.models.yaml_file import choices
-
-_RECIPE_SUFFIXES = (".yaml", ".yml")
 
 
 def load_goal(spec: str | Path, flat: Observation, depth_scale_m: float | None = None) -> Goal:
@@ -21,7 +19,7 @@ def load_goal(spec: str | Path, flat: Observation, depth_scale_m: float | None =
     """
     path = Path(spec).expanduser()
     is_bare_name = isinstance(spec, str) and spec == path.stem
-    if is_bare_name or path.suffix.lower() in _RECIPE_SUFFIXES:
+    if is_bare_name or path.suffix.lower() in RECIPE_SUFFIXES:
         # The simulator takes long to import, and goals from pictures do without it.
         from app.models.goals.picturing import picture_recipe
 

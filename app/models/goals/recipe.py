@@ -1,5 +1,6 @@
 """Folds written down as moves between points of the cloth."""
 
+import os
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -12,10 +13,12 @@ from app.models.arrays import Points2, Points3
 from app.models.cloth.body import Cloth
 from app.models.cloth.folds import Carry
 from app.models.cloth.mesh import Mesh
+from app.models.errors import BadInput
 from app.models.storage import write_whole
 from app.models.yaml_file import Schema, choices, read_yaml
 
 MAX_SUBGOALS = 50
+RECIPE_SUFFIXES = (".yaml", ".yml")
 _KEYPOINTS = {"corner0": (0, 0), "corner1": (1, 0), "corner2": (1, 1), "corner3": (0, 1)}
 _BUILT_IN = Path(str(files("app.resources") / "recipes"))
 
@@ -50,7 +53,13 @@ class Recipe(Schema):
     steps: Annotated[list[Step], Field(min_length=1, max_length=MAX_SUBGOALS)]
 
     def save(self, path: Path) -> None:
-        write_whole(path, yaml.safe_dump(self.model_dump(mode="json"), default_flow_style=None).encode())
+        """As a new file."""
+        if path.suffix.lower() not in RECIPE_SUFFIXES:
+            raise BadInput(f"{path} would not be read as a recipe. End its name in .yaml.")
+        if os.path.lexists(path):
+            raise BadInput(f"{path} exists already. Choose another name.")
+        text = yaml.safe_dump(self.model_dump(mode="json"), default_flow_style=None, sort_keys=False)
+        write_whole(path, text.encode())
 
 
 def builtin_goal_names() -> list[str]:
@@ -66,6 +75,12 @@ def rest_points_m(shares: Points2, mesh: Mesh) -> Points2:
     """Where points [u, v] lie in a mesh's own coordinates."""
     low, high = mesh.rest_m.min(axis=0), mesh.rest_m.max(axis=0)
     return np.array([low[0], high[1]]) + shares * (high - low) * (1, -1)
+
+
+def shares_of(rest_m: Points2, mesh: Mesh) -> Points2:
+    """The inverse of `rest_points_m`."""
+    origin_m, opposite_m = rest_points_m(np.array([[0, 0], [1, 1]]), mesh)
+    return (rest_m - origin_m) / (opposite_m - origin_m)
 
 
 def step_on(step: Step, cloth: Cloth) -> Carry:
