@@ -162,8 +162,10 @@ def _unit_quaternion(path: Path, xyzw: list[float]) -> Rotation:
 
 def _read_matrix(path: Path) -> Pose:
     matrix = _read_numbers(path)
-    if matrix.shape != (4, 4) or not np.isfinite(matrix).all():
-        raise BadInput(f"{path} must hold 4 rows of 4 finite numbers; its shape is {matrix.shape}.")
+    if matrix.shape != (4, 4):
+        raise BadInput(f"{path} must hold 4 rows of 4 numbers; its shape is {matrix.shape}.")
+    if not np.isfinite(matrix).all():
+        raise BadInput(f"{path} holds {matrix[~np.isfinite(matrix)][0]}, which is not a finite number.")
     if not np.allclose(matrix[3], (0, 0, 0, 1), atol=_ROUNDING):
         raise BadInput(f"{path}: the last row is {matrix[3].tolist()}, not 0 0 0 1. Is the matrix transposed?")
     turn = matrix[:3, :3]
@@ -177,8 +179,8 @@ def _read_numbers(path: Path) -> Floats:
         if path.suffix.lower() == ".npy":
             # Mapped, so that a header which claims a huge array allocates nothing; objects are never unpickled.
             return np.array(np.lib.format.open_memmap(path, mode="r"), float)
-        # Brackets and commas, as Python and MATLAB print a matrix, are only spacing.
-        text = path.read_text(encoding="utf-8-sig").translate(str.maketrans("[],;", "    "))
+        # Brackets, commas and quotes, as Python, MATLAB and spreadsheets write a matrix, are only spacing.
+        text = path.read_text(encoding="utf-8-sig").translate(str.maketrans('[],;"', " " * 5))
         with warnings.catch_warnings(action="ignore"):
             return np.loadtxt(io.StringIO(text), ndmin=2)
 

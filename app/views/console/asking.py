@@ -48,6 +48,12 @@ async def open_cell(console: "Console") -> None:
         console.folding.choose_cell(path)
 
 
+async def set_up_cell(console: "Console") -> None:
+    from app.views.console.setup.window import run_setup  # which takes its buttons from the table that lists this
+
+    await run_setup(console)
+
+
 async def open_frames(console: "Console") -> None:
     if folder := await dialogs.ask_folder(console, "Use a folder of frames as the camera"):
         console.folding.choose_cell(folder)
@@ -70,7 +76,10 @@ async def open_goal_folder(console: "Console") -> None:
 
 
 async def save_goal(console: "Console") -> None:
-    if folder := await dialogs.ask_new_path(console, "Save the goal as a new folder", _stamped("goal")):
+    if console.state.design:
+        if path := await dialogs.ask_new_path(console, "Save the goal as a new recipe", f"{_stamped('fold')}.yaml"):
+            console.folding.save_design(path)
+    elif folder := await dialogs.ask_new_path(console, "Save the goal as a new folder", _stamped("goal")):
         console.folding.save_captured_goal(folder)
 
 

@@ -30,12 +30,13 @@ def _idle(state: State) -> bool:
     return state.mode is not None and not (state.busy or state.stopped)
 
 
-def _at_rest(state: State) -> bool:
-    return not (state.moving or state.unattended)
+def _can_change(state: State) -> bool:
+    """A design holds the cell, the cloth and the goal as they are, until it is saved or cancelled."""
+    return not (state.moving or state.unattended or state.design)
 
 
 def _can_choose(state: State) -> bool:
-    return state.mode is not None and _at_rest(state) and not state.stopped
+    return state.mode is not None and _can_change(state) and not state.stopped
 
 
 def _following_goal(state: State) -> bool:
@@ -50,8 +51,19 @@ def _has_captures(state: State) -> bool:
     return _idle(state) and len(state.captured or ()) > 1
 
 
+def _can_save(state: State) -> bool:
+    return not state.busy and len(state.design.stages) > 1 if state.design else _has_captures(state)
+
+
 def _tool(name: str, text: str, keys: str, tool: Tool) -> Command:
-    return Command(name, text, keys, lambda c: c.use_tool(tool), checked=lambda c: c.camera.tool is tool)
+    return Command(
+        name,
+        text,
+        keys,
+        lambda c: c.use_tool(tool),
+        lambda s: tool.designs == bool(s.design),
+        lambda c: c.camera.tool is tool,
+    )
 
 
 def _step_frame(name: str, text: str, keys: str, step: int) -> Command:
@@ -60,7 +72,7 @@ def _step_frame(name: str, text: str, keys: str, step: int) -> Command:
         text,
         keys,
         lambda c: c.folding.show_frame(c.state.replay[0] + step) if c.state.replay else None,
-        lambda s: s.replay and 0 <= s.replay[0] + step < s.replay[1],
+        lambda s: _can_change(s) and s.replay and 0 <= s.replay[0] + step < s.replay[1],
     )
 
 
@@ -68,10 +80,11 @@ def _step_frame(name: str, text: str, keys: str, step: int) -> Command:
 # fmt: off
 MENUS: dict[str, list[list[Command]]] = {
     "&Session": [
-        [Command("cell", "Choose a cell", "Ctrl+L", lambda c: c.top_bar.cell.showPopup(), _at_rest),
-         Command("open_cell", "Open a cell file…", "Ctrl+Shift+L", asking.open_cell, _at_rest),
+        [Command("cell", "Choose a cell", "Ctrl+L", lambda c: c.top_bar.cell.showPopup(), _can_change),
+         Command("open_cell", "Open a cell file…", "Ctrl+Shift+L", asking.open_cell, _can_change),
+         Command("set_up", "Set up a cell…", "Ctrl+Shift+U", asking.set_up_cell, _can_change),
          Command("policy", "Choose a policy", "Ctrl+P", lambda c: c.top_bar.policy.showPopup(), _can_choose)],
-        [Command("open_frames", "Use a folder of frames as the camera…", "Ctrl+Shift+F", asking.open_frames, _at_rest),
+        [Command("open_frames", "Use a folder of frames as the camera…", "Ctrl+Shift+F", asking.open_frames, _can_change),
          _step_frame("next_frame", "Next frame", "PgDown", 1),
          _step_frame("previous_frame", "Previous frame", "PgUp", -1),
          Command("depth_unit", "Give the depth unit of stored pictures…", "Ctrl+U", asking.give_depth_unit)],
@@ -89,7 +102,8 @@ MENUS: dict[str, list[list[Command]]] = {
          Command("release", "Release the stop", "F8", lambda c: c.folding.release(), lambda s: s.stopped),
          Command("recover", "Confirm the recovery step", "F9", lambda c: c.folding.confirm(c.state.offer),
                  lambda s: s.recovery and s.can_confirm)],
-        [Command("arm", "Arm…", "F2", asking.arm, lambda s: _idle(s) and not s.armed and s.mode is not Mode.REPLAY),
+        [Command("arm", "Arm…", "F2", asking.arm,
+                 lambda s: _idle(s) and not (s.armed or s.design) and s.mode is not Mode.REPLAY),
          Command("disarm", "Disarm", "F3", lambda c: c.folding.disarm(), lambda s: s.armed and s.mode is Mode.LIVE)],
     ],
     "&Edit": [
@@ -100,14 +114,19 @@ MENUS: dict[str, list[list[Command]]] = {
          Command("remove_move", "Remove the last move", "Del", lambda c: c.folding.remove_move(len(c.state.moves) - 1),
                  lambda s: s.can_edit and s.moves),
          Command("propose", "Look and propose again", "P", lambda c: c.folding.propose_again(),
-                 lambda s: not (s.busy or s.stopped))],
+                 lambda s: not (s.busy or s.stopped or s.design)),
+         Command("cancel", "Cancel the loading or simulating", "Ctrl+.", lambda c: c.folding.cancel_activity(),
+                 lambda s: s.activity)],
     ],
     "&Goal": [
         [Command("goal", "Choose a built-in goal", "Ctrl+G", lambda c: c.top_bar.goal.showPopup(), _can_choose),
          Command("open_goal", "Open a recipe or picture…", "Ctrl+O", asking.open_goal_file, _can_choose),
          Command("open_goal_folder", "Open a goal folder…", "Ctrl+Shift+O", asking.open_goal_folder, _can_choose),
          Command("no_goal", "Fold without a goal", "Ctrl+Shift+G", lambda c: c.folding.choose_goal(None),
-                 lambda s: _can_choose(s) and s.goal)],
+                 lambda s: _can_choose(s) and s.goal),
+         Command("fixed_goal", "Keep the goal's table positions", "Ctrl+F",
+                 lambda c: c.folding.set_fixed_goal(not c.folding.fixed_goal), _can_choose,
+                 lambda c: c.folding.fixed_goal)],
         [Command("skip", "Skip the sub-goal", "]", lambda c: c.folding.skip_subgoal(), _in_subgoal),
          Command("repeat", "Repeat the sub-goal", "[", lambda c: c.folding.repeat_subgoal(), _following_goal),
          Command("reached", "Overrule: it is reached", "Y", lambda c: c.folding.overrule(True), _in_subgoal),
@@ -119,9 +138,19 @@ MENUS: dict[str, list[list[Command]]] = {
                  lambda s: _idle(s) and s.captured),
          Command("discard_capture", "Discard the last capture", "Shift+K", lambda c: c.folding.discard_subgoal(),
                  _has_captures),
-         Command("save_goal", "Save the goal…", "Ctrl+S", asking.save_goal, _has_captures),
+         Command("save_goal", "Save the goal…", "Ctrl+S", asking.save_goal, _can_save),
          Command("cancel_capture", "Cancel capturing", "Ctrl+Shift+K", lambda c: c.folding.cancel_capture(),
                  lambda s: _can_choose(s) and s.captured)],
+    ],
+    "&Design": [
+        [Command("begin_design", "Design a new goal", "Ctrl+D", lambda c: c.folding.begin_design(),
+                 lambda s: _can_choose(s) and s.flat and s.captured is None)],
+        [_tool("drag_tool", "Fold by dragging", "D", Tool.FOLD_DRAG),
+         _tool("line_tool", "Fold along a line", "L", Tool.FOLD_LINE),
+         Command("flip", "Fold the line's other side instead", "F", lambda c: c.folding.flip_fold(),
+                 lambda s: s.phase is Phase.DESIGNING and s.design and s.design.now.other_side)],
+        [Command("cancel_design", "Cancel designing", "Ctrl+Shift+D", lambda c: c.folding.cancel_design(),
+                 lambda s: s.design)],
     ],
     "&Cloth": [
         [Command("new_towel", "New towel", "Ctrl+N", lambda c: c.folding.new_towel(), _can_choose),

@@ -46,7 +46,10 @@ def test_a_fixed_cameras_slip_is_named_and_mended(table_from_camera, written, sl
 def test_a_wrist_cameras_slip_is_named(written, slips):
     true = pose((0.07, 0, -0.06), (0, 0, 90))
     base_from_tip = inv(TABLE_FROM_BASE) @ STRAIGHT_DOWN @ inv(true)
-    assert evidence(STRAIGHT_DOWN).diagnose(written(true), base_from_tip) == [slips]
+    readings = evidence(STRAIGHT_DOWN).diagnose(written(true), base_from_tip)
+    assert slips in readings
+    # As camera_link this mount is nearly its own inverse, so two readings fit.
+    assert all(each.mended(written(true)) == pytest.approx(true, abs=0.02) for each in readings)
 
 
 def test_the_inverse_of_a_camera_that_looks_straight_down_is_caught_by_its_view():

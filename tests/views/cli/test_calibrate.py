@@ -43,7 +43,7 @@ class Screen(io.StringIO):
 def foldstation(monkeypatch, capsys):
     def run(*arguments, person=None, before_consent=()):
         keyboard, terminal = pty.openpty()
-        with open(terminal) as stdin, monkeypatch.context() as patch, pytest.raises(SystemExit) as ended:
+        with os.fdopen(terminal) as stdin, monkeypatch.context() as patch, pytest.raises(SystemExit) as ended:
             patch.setattr(sys, "argv", ["foldstation", *map(str, arguments)])
             if person:
                 patch.setattr(sys, "stdin", stdin)

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 _PAGE_WIDTH = 500
 
 
-async def set_up_cell(console: "Console") -> None:
+async def run_setup(console: "Console") -> None:
     """The console lets go of a real cell for the set-up, and then takes up the one that it has made."""
     start = None
     if console.state.mode is Mode.LIVE:
