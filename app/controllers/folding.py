@@ -183,7 +183,7 @@ class Folding:
         self._jobs.queue(choosing.set_fixed_goal, fixed)
 
     def set_depth_scale(self, depth_scale_m: float) -> None:
-        """Give the depth unit of stored frames that have none. A goal or a cell that was just refused is tried again."""
+        """Give the depth unit of stored frames that have none. A goal or cell that was just refused is retried."""
         self._station.options = replace(self._station.options, depth_scale_m=depth_scale_m)
         if self.state.error and self._jobs.last:
             job, arguments = self._jobs.last

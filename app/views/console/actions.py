@@ -50,11 +50,12 @@ class Actions:
 class CommandButton(QPushButton):
     """It never has the keyboard's focus, so Space cannot press it, and a double click counts once."""
 
-    def __init__(self, action: QAction, tone: str = "", text: str = "") -> None:
+    def __init__(self, action: QAction, tone: str = "", text: str = "", flat: bool = False) -> None:
+        """A flat one is no taller than a line of text."""
         super().__init__()
         self.setAccessibleName(action.text())
         self._row = QHBoxLayout(self)
-        self._row.setContentsMargins(10, 6, 7, 6)
+        self._row.setContentsMargins(10, 0 if flat else 6, 7, 0 if flat else 6)
         self._row.addWidget(plain_label(text or action.text()))
         self._row.addWidget(plain_label(key_name(action), "key"))
         self.setObjectName("command")

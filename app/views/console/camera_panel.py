@@ -14,6 +14,7 @@ from app.controllers.state import State
 from app.models.frame import Frame
 from app.views.console.annotations import annotations
 from app.views.console.canvas import Canvas, SharedView
+from app.views.console.design_marks import design_marks, stroke_mark
 from app.views.console.overlays import HANDLE_RADIUS, Caption, Outline, Overlay
 from app.views.console.pictures import camera_picture
 from app.views.console.theme import INK
@@ -34,15 +35,20 @@ class CameraPanel(Canvas):
         self._folding = folding
         self._pressed_at: QPointF | None = None
         self._travelled = False
+        self._live: Frame | None = None
+        self._shown: Frame | None = None
         self._drag: Callable[[Pixel, bool], None] | None = None
         self.setMinimumSize(380, 240)
 
     def show_frame(self, frame: Frame) -> None:
-        self.set_picture(camera_picture(frame))
+        self._live = frame
+        self._show_picture()
 
     def show_state(self, state: State, *extra: Overlay) -> None:
         hint = [Caption(self.tool.value)] if self.tool.value else []
-        self.set_overlays([*annotations(state), *hint, *extra])
+        marks = design_marks(state.design) if state.design else annotations(state)
+        self.set_overlays([*marks, *hint, *extra])
+        self._show_picture()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() is Qt.MouseButton.LeftButton:
@@ -75,6 +81,14 @@ class CameraPanel(Canvas):
         """Its second click would put the place on top of the pick."""
         event.accept()
 
+    def _show_picture(self) -> None:
+        """A design's simulated cloth takes the place of the live picture."""
+        design = self._folding.state.design
+        frame = design.now.picture.frame if design else self._live
+        if frame and frame is not self._shown:
+            self._shown = frame
+            self.set_picture(camera_picture(frame))
+
     def _pixel(self, event: QMouseEvent) -> Pixel:
         x, y = self.pixel_at(event).tolist()
         return x, y
@@ -82,12 +96,14 @@ class CameraPanel(Canvas):
     def _click(self, pixel: Pixel) -> None:
         if self.tool is Tool.MOVES:
             self._folding.click(pixel)
-        elif self.tool is not Tool.REGION:
+        elif self.tool in (Tool.ON_CLOTH, Tool.OFF_CLOTH):
             self._folding.mark_cloth(pixel, on_cloth=self.tool is Tool.ON_CLOTH)
 
     def _drag_from(self, pixel: Pixel) -> Callable[[Pixel, bool], None] | None:
         if self.tool is Tool.REGION:
             return partial(self._drag_region, pixel)
+        if self.tool.designs:
+            return partial(self._drag_fold, pixel)
         state = self._folding.state
         if self.tool is not Tool.MOVES or not state.can_edit:
             return None
@@ -98,6 +114,13 @@ class CameraPanel(Canvas):
         if not handles or min(handles)[0] * self.screen_from_pixel[0, 0] > 2 * HANDLE_RADIUS:
             return None
         return partial(self._folding.drag, *min(handles)[1:])
+
+    def _drag_fold(self, start: Pixel, end: Pixel, done: bool) -> None:
+        if done:
+            self._folding.design_fold("line" if self.tool is Tool.FOLD_LINE else "drag", start, end)
+            self.show_state(self._folding.state)
+        else:
+            self.show_state(self._folding.state, stroke_mark(self.tool, start, end))
 
     def _drag_region(self, start: Pixel, end: Pixel, done: bool) -> None:
         box = [start, (end[0], start[1]), end, (start[0], end[1])]

@@ -64,7 +64,7 @@ async def ask_new_path(parent: QWidget, title: str, suggestion: str) -> Path | N
 async def ask_depth_scale_m(parent: QWidget) -> float | None:
     dialog = QInputDialog(parent)
     dialog.setWindowTitle("Depth unit")
-    dialog.setLabelText("Give the unit, then open the pictures again.\nMillimetres per level of depth:")
+    dialog.setLabelText("The stored pictures give no depth unit.\nMillimetres per level of depth:")
     dialog.setDoubleDecimals(4)
     dialog.setDoubleRange(0.0001, 1000.0)
     dialog.setDoubleValue(1.0)

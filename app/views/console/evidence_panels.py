@@ -57,7 +57,7 @@ class SubgoalPanel(EvidencePanel[Observation]):
     absent = "No sub-goal"
 
     def sources(self, state: State) -> list[Observation]:
-        subgoal = state.captured[-1] if state.captured else state.subgoal
+        subgoal = state.goal_in_making[-1] if state.goal_in_making else state.subgoal
         return [subgoal] if subgoal else []
 
     def draw(self, sources: list[Observation], observation: Observation) -> tuple[ColorImage, Grid, list[Overlay]]:

@@ -15,14 +15,11 @@ from app.controllers.options import Options
 from app.models.errors import BadInput
 from app.views.console.window import Console
 
-FIRST_GOAL = "half"
 _SWITCH_INTERVAL_S = 0.0005
 _OBJECTS_PER_COLLECTION = 20_000
 
 
 def launch(cell: str | None, goal: str | None, out: Path | None, policy: str, seed: int, fixed_goal: bool) -> int:
-    if goal is None and policy != "human":
-        goal = FIRST_GOAL
     options = Options(cell=cell, goal=goal, out=out, policy=policy, seed=seed, fixed_goal=fixed_goal)
     with qasync.QEventLoop(application()) as loop:
         asyncio.set_event_loop(loop)

@@ -92,6 +92,15 @@ class MoveArrow:
 
 
 @dataclass(frozen=True, eq=False)
+class FoldLine:
+    start_px: Pixels
+    end_px: Pixels
+
+    def paint(self, sketch: Sketch) -> None:
+        sketch.dashes([self.start_px, self.end_px], INK, 2.5)
+
+
+@dataclass(frozen=True, eq=False)
 class Limit:
     """A line that an arm cannot pass."""
 

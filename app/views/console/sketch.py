@@ -42,8 +42,8 @@ class Sketch:
     def cursor_is_near(self, pixel: ArrayLike) -> bool:
         return self._cursor_px is not None and math.dist(self.on_screen(pixel), self.on_screen(self._cursor_px)) < 16
 
-    def dashes(self, pixels: ArrayLike, color: str) -> None:
-        self._stroke(self.on_screen(pixels), color, 1.0, True)
+    def dashes(self, pixels: ArrayLike, color: str, width: float = 1.0) -> None:
+        self._stroke(self.on_screen(pixels), color, width, True)
 
     def area(self, pixels: ArrayLike, color: str, opacity: float = 0.0, *, dashed: bool = False) -> None:
         corners = self.on_screen(pixels)

@@ -6,15 +6,13 @@ from app.controllers.state import State
 from app.models.arrays import Pixels
 from app.models.frame import Frame
 from app.models.observation import Observation
-from app.models.proposal import Call
+from app.views.console.actions import Actions, CommandButton
 from app.views.console.labels import ElidedLabel, plain_label, plain_tip
-from app.views.console.theme import set_tone
-
-_TONES = {Call.REACHED: "good", Call.REFINE: "warning", Call.MISSED_GRASP: "danger", Call.STUCK: "danger"}
+from app.views.console.theme import CALL_TONES, set_tone
 
 
 class StatusLine(QStatusBar):
-    def __init__(self) -> None:
+    def __init__(self, commands: Actions) -> None:
         super().__init__()
         self._stored = False
         self.setSizeGripEnabled(False)
@@ -25,11 +23,15 @@ class StatusLine(QStatusBar):
         self.devices = plain_label(name="muted")
         self.rate = plain_label(name="muted")
         self.working = QProgressBar(maximum=0, textVisible=False)
+        self.cancel = CommandButton(commands["cancel"], text="Cancel", flat=True)
         content = QWidget()
         rows = QVBoxLayout(content)
         rows.setContentsMargins(6, 2, 6, 2)
         rows.setSpacing(3)
-        for widgets in ((self.advice, self.position, self.working), (self.call, self.reason, self.devices, self.rate)):
+        for widgets in (
+            (self.advice, self.position, self.cancel, self.working),
+            (self.call, self.reason, self.devices, self.rate),
+        ):
             row = QHBoxLayout()
             row.setSpacing(10)
             for widget in widgets:
@@ -40,12 +42,13 @@ class StatusLine(QStatusBar):
     def show_state(self, state: State) -> None:
         self.advice.setText(state.advice)
         self.working.setVisible(state.busy)
+        self.cancel.setVisible(state.activity is not None)
         self._stored = state.replay is not None
         if state.replay:
             self.rate.setText(f"frame {state.replay[0] + 1} of {state.replay[1]}")
         verdict = state.proposal.verdict if state.proposal else None
         self.call.setText(verdict.call.capitalize() if verdict else "No verdict")
-        set_tone(self.call, _TONES.get(verdict.call, "") if verdict else "")
+        set_tone(self.call, CALL_TONES.get(verdict.call, "") if verdict else "")
         self.reason.setText(verdict.reason if verdict else "")
 
     def show_devices(self, faults: dict[str, str | None], frames_per_s: float) -> None:

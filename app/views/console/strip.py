@@ -38,9 +38,9 @@ class SubgoalStrip(QListWidget):
         self.itemClicked.connect(self._choose)
 
     def show_state(self, state: State) -> None:
-        self._choosable = not state.captured
-        if state.captured:
-            self._show(state.captured, ["start", *(f"fold {n}" for n in range(1, len(state.captured)))], -1)
+        self._choosable = not state.goal_in_making
+        if pictures := state.goal_in_making:
+            self._show(pictures, ["start", *(f"fold {n}" for n in range(1, len(pictures)))], -1)
             return
         now = -1 if state.progress.finished else state.progress.index
         labels = [

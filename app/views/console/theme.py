@@ -9,6 +9,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPalette
 from PySide6.QtWidgets import QApplication, QWidget
 
+from app.models.proposal import Call
+
 _RESOURCES = Path(str(files("app.resources")))
 
 # Pictures lie on the same dark ground in both themes, so what is drawn on them needs one set of colours.
@@ -18,6 +20,8 @@ ARM_COLORS = ("#ffe14d", "#35c8ff")
 OUTLINE = "#5cf2a0"
 GHOST = "#e3d4ff"
 REFUSED = "#ff6b6b"
+
+CALL_TONES = {Call.REACHED: "good", Call.REFINE: "warning", Call.MISSED_GRASP: "danger", Call.STUCK: "danger"}
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ class Console(QMainWindow):
         self.banners = Banners(self.camera, self.commands)
         self.docks: Docks = Docks(self, self.shared_view, self.commands.menus["&View"])
         self.top_bar: TopBar = TopBar(self.folding, self.commands)
-        self.status = StatusLine()
+        self.status = StatusLine(self.commands)
         self.feed = LiveFeed(self.folding.frame, self)
         self.setCentralWidget(self.camera)
         self.addToolBar(self.top_bar)
@@ -142,11 +142,16 @@ class Console(QMainWindow):
         self.set_theme(desktop_theme())
 
     def _show_state(self, state: State) -> None:
+        asks = state.needs_depth_unit and not self.state.needs_depth_unit
         self.state = state
+        if self.camera.tool.designs != bool(state.design):
+            self.camera.tool = Tool.FOLD_DRAG if state.design else Tool.MOVES
         self.setWindowTitle(" – ".join(filter(None, ["Foldstation", state.mode])))
         self.commands.refresh()
         for view in (self.top_bar, self.camera, self.banners, self.docks, self.status):
             view.show_state(state)
+        if asks:
+            self.commands["depth_unit"].trigger()
 
     def _show_frame(self, frame: Frame) -> None:
         if frame.intrinsics != self._lens:

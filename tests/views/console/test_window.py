@@ -3,6 +3,7 @@ import os
 import re
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import cv2
@@ -10,6 +11,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QInputDialog
 
 from app.views.console.commands import MENUS
 from app.views.console.labels import key_name
@@ -90,13 +92,42 @@ async def test_a_depth_unit_that_no_file_gives_is_asked_for(open_desk, tmp_path)
     await desk.drop(folder)
     assert desk.console.banners.error.buttons[0].isVisible()
 
-    question = await desk.dialog("Ctrl+U")
+    question = await until(lambda: desk.console.findChild(QInputDialog), 10)
+    await until(question.isActiveWindow, 10)
     question.setDoubleValue(unit_mm)
     desk.hit("Return")
     await desk.back_from_dialog()
-    await desk.drop(folder)
     assert not desk.error
     assert desk.state.observation.iou(desk.state.subgoal) > 0.95
+
+
+async def test_a_goal_keeps_its_table_positions_on_request(open_desk, tmp_path):
+    desk = await open_desk()
+    desk.state.observation.frame.save(tmp_path / "frame")
+    await desk.press("Ctrl+N")
+    await desk.drop(tmp_path / "frame")
+    aligned_iou = desk.state.observation.iou(desk.state.subgoal)
+
+    await desk.press("Ctrl+F")
+
+    assert desk.console.commands["fixed_goal"].isChecked()
+    assert desk.state.observation.iou(desk.state.subgoal) < 0.9 < aligned_iou
+
+
+async def test_a_policy_that_is_slow_to_load_is_named_and_can_be_given_up(open_desk, monkeypatch):
+    desk = await open_desk()
+    let_go = threading.Event()
+    monkeypatch.setattr("app.models.policies.catalogue.load_policy", lambda *_, **__: let_go.wait(30))
+    desk.console.folding.choose_policy("flow")
+    await until(desk.console.status.cancel.isVisible, 10)
+    assert desk.console.status.advice.text() == "Loading the policy."
+
+    await desk.push(desk.console.status.cancel)
+    let_go.set()
+
+    assert desk.console.top_bar.policy.placeholderText() == "human"
+    await desk.click(*desk.towel_px((0, 0), (1, 1)))
+    assert desk.state.can_confirm
 
 
 async def test_a_screenshot_is_saved_and_never_overwrites(open_desk, tmp_path):
