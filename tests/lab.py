@@ -27,6 +27,11 @@ FLOOR_M = [(-0.1, -0.11), (0.1, -0.11), (0.1, 0.11), (-0.1, 0.11)]
 CORNERS_M = [(0, 0, 0), (0.224, 0, 0), (0.224, 0.16, 0), (0.032, 0.16, 0)]
 
 
+class Hurried(SimulatedClock):
+    async def sleep(self, duration_s):
+        await self._tick(20 * duration_s)
+
+
 class GuidedArm(JointedArm):
     guiding = False
     commands = 0
@@ -44,7 +49,7 @@ class Lab(Camera):
     """Its arms and its camera stand centimetres and degrees from where the example has them."""
 
     def __init__(self, name, monkeypatch):
-        self.file, self.clock = example(name), SimulatedClock(paced=False)
+        self.file, self.clock = example(name), Hurried(paced=False)
         self.kinematics = {name: each.arm.kinematics() for name, each in self.file.arms.items()}
         self.arms = {
             name: GuidedArm(self.clock, self.kinematics[name], each.home.joints_rad)

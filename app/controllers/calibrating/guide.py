@@ -1,13 +1,14 @@
 """What every step of the set-up shares: the person, the survey and the connected cell."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from app.controllers.calibrating.dialogue import Answer, Choice, Operator, Question, Step
+from app.hardware.calibration.drafting import keep_a_copy
 from app.hardware.calibration.survey import Survey
 from app.hardware.cell import Cell
 from app.hardware.gate import Gate, MotionStopped
@@ -36,6 +37,8 @@ class Guide:
         self.step = Step.DEVICES
         self.problem: str | None = None
         """Shown with the next question."""
+        self.closed_fingers = False
+        """They were closed on this connection. A gripper that has had no command may only report them so."""
         self._operator = operator
         self._connected: tuple[Cell, Gate] | None = None
         self._asking: asyncio.Future[Answer] | None = None
@@ -79,7 +82,7 @@ class Guide:
     async def connect(self, cell: Cell) -> None:
         await self.disconnect()
         await cell.connect()
-        self._connected = cell, Gate(cell)
+        self._connected, self.closed_fingers = (cell, Gate(cell)), False
 
     async def disconnect(self) -> None:
         if self._connected:
@@ -121,18 +124,21 @@ class Guide:
         items: list[Item],
         record: Callable[[], Awaitable[Item]],
         finish: Callable[[], Result],
-        notes: Sequence[str] = (),
+        advice: Callable[[], str] = str,
     ) -> Result:
         """Add to `items`, a list in the survey, until the person is done and `finish` accepts them."""
         while True:
-            answer = await self.ask(text, RECORD, DONE, UNDO, CLEAR, notes=[f"Recorded: {len(items)}", *notes])
+            answer = await self.ask(text, RECORD, DONE, UNDO, CLEAR, notes=[f"Recorded: {len(items)}. {advice()}"])
             with self._mending():
                 if answer.choice is DONE:
                     return await asyncio.to_thread(finish)
                 if answer.choice is RECORD:
                     items.append(await record())
+                elif answer.choice is UNDO:
+                    del items[-1:]
                 else:
-                    del items[-1 if answer.choice is UNDO else 0 :]
+                    keep_a_copy(self.survey_path)
+                    items.clear()
                 self.save()
 
     @contextmanager

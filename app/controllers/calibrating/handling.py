@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from app.controllers.calibrating.dialogue import Choice
-from app.controllers.calibrating.guide import SKIP, Guide
+from app.controllers.calibrating.guide import Guide
 from app.controllers.recorder import Recorder
 from app.controllers.single_motion import move_once
 from app.hardware.calibration.board import sight_board
@@ -23,6 +23,7 @@ from app.models.motion import MotionPlan
 
 _STILL_MM, _STILL_DEG = 0.5, 0.1
 _ARM, _MOVE = Choice("Arm the cell", consent=True), Choice("Move", consent=True)
+_NOT_NOW = Choice("Not now")
 
 Move: TypeAlias = Callable[..., Awaitable[None]]
 """Takes what will happen in words, the plan, and details for the question."""
@@ -85,13 +86,13 @@ async def armed(guide: Guide, purpose: str) -> AsyncIterator[Move]:
         f"{purpose}\n\nIs the hardware emergency stop within your reach, and is everyone clear of the arms? "
         "Stop motion is a software stop, and the camera protects no one."
     )
-    if (await guide.ask(question, _ARM, SKIP)).choice is SKIP:
+    if (await guide.ask(question, _ARM, _NOT_NOW)).choice is _NOT_NOW:
         raise Declined
     gate, recorder = guide.gate, Recorder(unused(guide.folder / "motions"))
 
     async def move(words: str, plan: MotionPlan, recovering: bool = False, **details: Any) -> None:
         async def confirm(plan: MotionPlan) -> bool:
-            return (await guide.ask(f"Stand clear. {words}", _MOVE, SKIP, **details)).choice is _MOVE
+            return (await guide.ask(f"Stand clear. {words}", _MOVE, _NOT_NOW, **details)).choice is _MOVE
 
         if not await move_once(gate, plan, confirm, recorder, recovering):
             raise Declined

@@ -37,7 +37,7 @@ async def import_pose(guide: Guide, arm: str) -> Solution | None:
 
     text = "Give an easy_handeye or easy_handeye2 file, an airo pose in JSON, or a 4×4 matrix as text or .npy."
     path, imported = await guide.insist(text, read, NEXT, entries=[_FILE])
-    frames = _tool_frames(section) if mount is Mount.WRIST else {_BASE: np.eye(4)}
+    frames: dict[str, Pose] = _tool_frames(section) if mount is Mount.WRIST else {_BASE: np.eye(4)}
     mount_from_frame, given = await _as_meant(guide, imported, frames)
     has_base_link = mount is Mount.FIXED and section.arm.driver == "ur"
     readings = survey.evidence(arm).diagnose(given, survey.base_from_mount(arm) @ mount_from_frame, has_base_link)
@@ -90,7 +90,7 @@ async def _agreed(guide: Guide, path: Path, readings: list[Slips]) -> Slips | No
 
 def _tool_frames(section: ArmSection) -> dict[str, Pose]:
     """`tip_from_frame` for the frames in which a wrist camera is commonly given."""
-    frames = {"the tip, between the fingers (TCP)": np.eye(4)}
+    frames: dict[str, Pose] = {"the tip, between the fingers (TCP)": np.eye(4)}
     if isinstance(section.arm, RobotSettings):
         tip_from_flange = inv(section.arm.flange_from_tip)
         frames["the flange (tool0, link8)"] = tip_from_flange

@@ -11,7 +11,14 @@ from app.controllers.calibrating.handling import by_hand, shoot_board, touch
 from app.controllers.calibrating.importing import import_pose
 from app.controllers.calibrating.teaching import close_fingers
 from app.hardware.calibration.board import TARGETS
-from app.hardware.calibration.hand_eye import ADVISED_POSES, Fit, board_on_wrist, camera_on_wrist
+from app.hardware.calibration.hand_eye import (
+    ADVISED_POSES,
+    FEWEST_POSES,
+    Fit,
+    board_on_wrist,
+    camera_on_wrist,
+    require_variety,
+)
 from app.hardware.calibration.survey import Solution, Survey
 from app.hardware.calibration.touches import touched_board
 from app.models.errors import BadInput
@@ -45,12 +52,19 @@ async def _show_board(guide: Guide, arm: str) -> Solution:
         )
         return _agreeing(survey, arm, fit, f"{len(fit.residuals_mm)} poses")
 
+    def advice() -> str:
+        try:
+            require_variety([each.base_from_tips[arm].matrix for each in shots])
+        except BadInput as lack:
+            return str(lack) if len(shots) >= FEWEST_POSES else ""
+        return "These poses can determine the answer."
+
     if carries_camera:
         text = f"Lay the board on the table where it cannot slide. Guide arm '{arm}' to look at it from about 400 mm."
     else:
         text = f"Clamp or tape the board to the gripper of '{arm}', so that it cannot slip. Show it to the camera."
     with by_hand(guide, *survey.arms):
-        return await guide.collect(f"{text} {_VARIETY}", shots, partial(shoot_board, guide), solve)
+        return await guide.collect(f"{text} {_VARIETY}", shots, partial(shoot_board, guide), solve, advice)
 
 
 async def _touch_corners(guide: Guide, arm: str) -> Solution:
@@ -76,8 +90,8 @@ async def _touch_corners(guide: Guide, arm: str) -> Solution:
         text = (
             f"Touch the pattern's corners 1 to {len(TARGETS)} in order with the fingertips of '{arm}', recording each."
         )
-        notes = ["If the board has shifted, clear all and go back."]
-        return await guide.collect(text, measured.corners_m, partial(touch, guide, arm), solve, notes)
+        advice = "If the board has shifted, clear all and go back."
+        return await guide.collect(text, measured.corners_m, partial(touch, guide, arm), solve, lambda: advice)
 
 
 def _agreeing(survey: Survey, arm: str, fit: Fit, method: str) -> Solution:

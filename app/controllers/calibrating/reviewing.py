@@ -12,7 +12,7 @@ from app.models.layout import Box
 from app.models.yaml_file import validated
 
 _SAVE = Choice("Save the cell")
-_SIDES = ("left edge, x", "near edge, y", "right edge, x", "far edge, y", "top, z")
+_SIDES = ("least x", "least y", "greatest x", "greatest y", "height")
 
 
 @dataclass
@@ -45,11 +45,11 @@ async def review(guide: Guide, outcome: Outcome) -> None:
     empty_table = Path(guide.folder.name, survey.table.frame)
 
     async def save(answer: Answer) -> Path | None:
-        left, near, *high_m = (answer.number(entry, -3000, 3000) / 1000 for entry in entries)
-        workspace = validated({"low_m": (left, near, 0), "high_m": high_m}, Box, guide.folder)
+        low_x_m, low_y_m, *high_m = (answer.number(entry, -3000, 3000) / 1000 for entry in entries)
+        workspace = validated({"low_m": (low_x_m, low_y_m, 0), "high_m": high_m}, Box, guide.folder)
         return await asyncio.to_thread(write_cell_file, guide.path, survey, workspace, empty_table)
 
-    text = "These are the residuals. The workspace is measured from the middle of the table picture, as that shows it."
+    text = "These are the residuals. The workspace counts from the middle of the table picture: x right, y up."
     old_cell = await guide.insist(text, save, _SAVE, entries=entries, notes=notes)
     outcome.cell, outcome.old_cell, outcome.hovered = guide.path, outcome.old_cell or old_cell, False
     outcome.table_scatter_mm, outcome.arms = survey.table.roughness_mm, arms

@@ -100,13 +100,14 @@ async def touch_floor(guide: Guide, arm: str) -> None:
 
 async def close_fingers(guide: Guide) -> None:
     """A tip is the point between closed fingertips."""
-    if not guide.cell.stance().closed.all():
+    if not (guide.closed_fingers and guide.cell.stance().closed.all()):
         with suppress(Declined):
             async with armed(guide, "The fingers must be closed to touch a point.") as move:
                 route = Route(guide.cell.layout, guide.cell.stance())
                 route.go(range(len(guide.survey.arms)), closed=True)
                 # Until the cell is calibrated its limits are the example's, which an arm may stand beyond.
                 await move("The fingers will close. The arms stay where they are.", route.plan(), recovering=True)
+                guide.closed_fingers = True
 
 
 def _over_its_plane(frame: Frame) -> tuple[Frame, float]:

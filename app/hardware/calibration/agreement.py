@@ -86,8 +86,8 @@ class Evidence:
     def require_agreement(self, base_from_camera: Pose) -> None:
         if objection := self.objection(base_from_camera):
             raise BadInput(
-                f"The calibration {objection}. Check the board's size and the arm's tip_m, that the camera has not "
-                "moved since it pictured the table, and that the floor was touched within its view."
+                f"The calibration {objection}. Check the board's size and the arm's tip_m, that neither camera nor "
+                "marker has moved since they were recorded, and that the floor was touched within the view."
             )
 
     def diagnose(self, pose: Pose, base_from_mount: Pose, has_base_link: bool = False) -> list[Slips]:

@@ -41,7 +41,8 @@ def suggested_workspace(survey: Survey) -> Box:
         tips_m = [*arm.touches_m, *(each.base_from_tip.position_m for each in taught if each)]
         points_m += list(transform(survey.table_from_base(name), tips_m))
     low_m, high_m = (np.min(points_m, axis=0) - _MARGIN_M).round(2), (np.max(points_m, axis=0) + _MARGIN_M).round(2)
-    return Box(low_m=(*low_m[:2], 0), high_m=(*high_m[:2], max(high_m[2], _LEAST_HEIGHT_M)))
+    low_m[2], high_m[2] = 0, max(high_m[2], _LEAST_HEIGHT_M)
+    return Box(low_m=low_m.tolist(), high_m=high_m.tolist())
 
 
 def _drafted(survey: Survey, workspace: Box, empty_table: Path) -> dict[str, Any]:

@@ -132,7 +132,7 @@ def read_camera_info(path: Path) -> Lens:
     fx, _, cx, _, fy, cy, *last_row = info.camera_matrix.data
     if last_row != [0, 0, 1] or min(fx, fy) <= 0:
         raise BadInput(f"{path}: camera_matrix must be fx 0 cx, 0 fy cy, 0 0 1, with fx and fy above zero.")
-    distortion = (*info.distortion_coefficients.data, *[0.0] * 8)[:8]
+    distortion = tuple(info.distortion_coefficients.data)
     return Lens(width=info.image_width, height=info.image_height, fx=fx, fy=fy, cx=cx, cy=cy, distortion=distortion)
 
 

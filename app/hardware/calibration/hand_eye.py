@@ -81,7 +81,8 @@ def require_variety(base_from_tips: Sequence[Pose]) -> None:
 
 def _solve(board: Board, views: Sequence[View]) -> Fit:
     """X. A pose that spoils the fit is left out, as long as the rest determine the answer."""
-    kept, left_out = dict(enumerate(views, start=1)), []
+    kept = dict(enumerate(views, start=1))
+    left_out: list[int] = []
     while True:
         pose, residuals_mm = _adjusted(board, list(kept.values()))
         if residuals_mm.max() <= WORST_RESIDUAL_MM:

@@ -25,15 +25,15 @@ class Lens(Schema):
     fy: float = Field(gt=0)
     cx: float
     cy: float
-    distortion: tuple[float, float, float, float, float, float, float, float] = (0,) * 8
-    """k1, k2, p1, p2, k3, k4, k5 and k6, as in OpenCV."""
+    distortion: tuple[float, ...] = Field((), max_length=8)
+    """k1, k2, p1, p2, k3, k4, k5 and k6, as in OpenCV; those left out are zero."""
 
     def applied(self, frame: Frame) -> Frame:
         """The frame with this lens, rescaled to its resolution, and its pictures straightened."""
         lens = self._in_place_of(frame.intrinsics)
         if not any(self.distortion):
             return replace(frame, intrinsics=lens)
-        maps = pinhole_maps(lens, self.distortion)
+        maps = pinhole_maps(lens, (*self.distortion, *[0.0] * 8)[:8])
         # Blending would invent depths between the cloth and the table.
         blends = {"color": cv2.INTER_LINEAR, "depth_m": cv2.INTER_NEAREST, "infrared": cv2.INTER_NEAREST}
         pictures = {

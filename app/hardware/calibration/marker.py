@@ -1,5 +1,7 @@
 """The marker that is fixed to the table, by which a knocked camera shows."""
 
+from typing import Final
+
 import cv2
 import numpy as np
 
@@ -12,7 +14,8 @@ from app.models.perception.table import MIN_POINTS, fit_plane, heights_above, pl
 
 MARKER_M, MARKER_CELLS = 0.056, 7
 KNOCK_MM, KNOCK_DEG = 5.0, 3.0
-_DICTIONARY, _ID = "5x5_100", 0
+_ID = 0
+_DICTIONARY: Final = "5x5_100"
 """Not the board's, so that neither is taken for the other."""
 _BARE_TABLE_M, _MOSTLY = 0.015, 0.7
 

@@ -9,10 +9,14 @@ from numpy.linalg import inv
 
 from app.controllers.calibrating.course import set_up
 from app.controllers.calibrating.guide import Guide
+from app.hardware.cameras.realsense import RealSenseSettings
 from app.hardware.cell_file import read_cell_file
 from app.models.errors import DeviceFault
-from tests.lab import Lab, Person
-from tests.studio import errors, pose
+from app.models.frame import Frame
+from tests.lab import MARKER_M, Lab, Person
+from tests.rigs.rig import wait_until
+from tests.rigs.ur import UrRig
+from tests.studio import errors, marker, pose
 
 
 class Scripted(Person):
@@ -146,11 +150,21 @@ def test_a_wrist_camera_is_imported_from_the_frame_that_the_person_names(tmp_pat
     assert_hovered(person)
 
 
+def test_a_lens_from_ros_is_used_for_the_table_and_written_to_the_cell_file(lab, tmp_path):
+    info = {"image_width": 1696, "image_height": 960, "distortion_coefficients": {"data": [0, 0, 0, 0, 0]}}
+    info["camera_matrix"] = {"data": [1214, 0, 852.5, 0, 1212, 474.5, 0, 0, 1]}
+    (tmp_path / "info.yaml").write_text(yaml.safe_dump(info))
+    person = Scripted(lab, tmp_path / "lab.yaml", "Touch its corners", script=[("lay a coin", None)])
+    person.typed["ROS camera_info file, if the lens has one"] = str(tmp_path / "info.yaml")
+    file = read_cell_file(person.run("ur5").cell)
+    assert (file.lens.fx, Frame.load(file.empty_table).intrinsics.fx) == (1214, 607)
+
+
 def test_no_arm_moves_without_consent_for_that_motion(lab, path):
     script = [
-        ("emergency stop", "Skip"),
+        ("emergency stop", "Not now"),
         ("not proven", "Try again"),
-        ("Stand clear", "Skip"),
+        ("Stand clear", "Not now"),
         ("not proven", "Finish"),
     ]
     outcome = Scripted(lab, path, script=script).run("ur5")
@@ -228,3 +242,23 @@ def test_what_is_typed_wrongly_is_named_and_asked_again(lab, tmp_path, label, te
     person = Scripted(lab, tmp_path / "new.yaml", script=[(problem, None)])
     person.typed[label] = text
     assert person.run("ur5").cell is None
+
+
+@pytest.mark.sdk
+def test_a_real_ur_client_is_free_for_hands_and_closes_its_fingers_through_the_gate(tmp_path, monkeypatch):
+    with pytest.MonkeyPatch.context() as stand_ins:
+        camera = Lab("ur5", stand_ins)
+    camera.sheets = [marker(*MARKER_M)]
+    monkeypatch.setattr(RealSenseSettings, "build", lambda _: camera)
+    with UrRig("ur5") as rig:
+
+        def once(guiding, label):
+            return lambda: wait_until(lambda: rig.status()["guiding"] == guiding) and label
+
+        script = [("its home", once(True, "Record")), ("Clear the table", "Record")]
+        script += [("fingers will close", once(False, "Move")), ("just touch the table", once(True, None))]
+        person = Scripted(camera, tmp_path / "lab.yaml", script=script)
+        person.typed["Arm 'ur5': address"] = rig.address
+        person.run("ur5")
+        status = rig.status()
+    assert status["opening_m"] < 0.002 and not (status["moves"] or status["guiding"])

@@ -99,7 +99,7 @@ def test_camera_info_gives_the_raw_lens_and_not_the_rectified(tmp_path):
     (tmp_path / "info.yaml").write_text(CAMERA_INFO)
     lens = read_camera_info(tmp_path / "info.yaml")
     assert (lens.width, lens.height, lens.fx, lens.fy, lens.cx, lens.cy) == (1280, 720, 910, 912, 640.5, 361)
-    assert lens.distortion == (0.1, -0.2, 0.001, 0, 0, 0, 0, 0)
+    assert lens.distortion == (0.1, -0.2, 0.001, 0, 0)
 
 
 def test_a_fisheye_lens_is_refused(tmp_path):

@@ -53,7 +53,8 @@ class Page(QWidget):
         self.buttons = {choice.label: ChoiceButton(choice) for choice in question.choices}
         self._browsing: asyncio.Future[None] | None = None
 
-        scroll = QScrollArea(widgetResizable=True, frameShape=QScrollArea.Shape.NoFrame)
+        scroll = QScrollArea(widgetResizable=True)
+        scroll.setFrameShape(QScrollArea.Shape.NoFrame)
         scroll.setWidget(self._words(question))
         grid = QGridLayout()
         for index, choice in enumerate(question.choices):

@@ -2,7 +2,7 @@
 
 import asyncio
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QCloseEvent, QGuiApplication, QKeySequence
@@ -36,11 +36,11 @@ async def run_setup(console: "Console") -> None:
         console.folding.choose_cell(DEFAULT_CELL)
         await console.folding.idle()
     window = SetupWindow(console)
-    stopping = console.commands["stop"].triggered.connect(window.guide.stop)
+    console.commands["stop"].triggered.connect(window.guide.stop)
     try:
         outcome = await window.operate(str(start) if isinstance(start, str | Path) else None)
     finally:
-        console.commands["stop"].disconnect(stopping)
+        console.commands["stop"].triggered.disconnect(window.guide.stop)
     if outcome.cell and outcome.hovered:
         console.folding.choose_cell(outcome.cell)
 
@@ -92,7 +92,8 @@ class SetupWindow(QWidget):
         page = Page(question, lambda choice: None if chosen.done() else chosen.set_result(choice))
         self._turn_to(page, question)
         try:
-            await asyncio.wait([chosen, self._closed], return_when=asyncio.FIRST_COMPLETED)
+            ends: list[asyncio.Future[Any]] = [chosen, self._closed]
+            await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
         finally:
             page.retire()
         if self._closed.done():
