@@ -65,6 +65,16 @@ class MirrorPolicy(Policy):
         return Proposal(tuple(moves), verdict=Verdict(Call.FOLD, "A flap sticks out.", iou))
 
 
+class NoticingPolicy(MirrorPolicy):
+    """Calls a missed grasp where an action has left the cloth as it lay."""
+
+    def propose(self, observation, goal):
+        proposal = super().propose(observation, goal)
+        if self.done and observation.iou(self.flats[-1]) > 0.95:
+            return Proposal(proposal.moves, verdict=Verdict(Call.MISSED_GRASP, "The cloth did not follow."))
+        return proposal
+
+
 if __name__ == "__main__":
     station._load = lambda name, arms: MirrorPolicy()
     main()

@@ -64,6 +64,7 @@ def give_way_to_armed_cells(announce: bool = False) -> None:
 
     # The timer counts processor time, so it leaves a waiting process alone.
     signal.signal(signal.SIGVTALRM, wait)
+    signal.siginterrupt(signal.SIGVTALRM, False)
     atexit.register(signal.setitimer, signal.ITIMER_VIRTUAL, 0)
     wait()
 

@@ -13,7 +13,7 @@ from app.models.errors import BadInput, UnsafeMotion
 from app.models.geometry import lifted
 from app.models.grasping import Grasp, grasp_for, top_m
 from app.models.layout import Layout
-from app.models.limits import BadPosture, format_mm
+from app.models.limits import MAX_STRETCH_M, BadPosture, format_mm
 from app.models.motion import MotionPlan, carrying_arcs
 from app.models.observation import Observation
 from app.models.route import Route, Stance, nearest_turn
@@ -135,7 +135,7 @@ def _check_move(move: Move, observation: Observation, layout: Layout) -> None:
 
 def _without_stretch(picks_m: Points2, places_m: Points2) -> Points2:
     held_m, placed_m = (np.linalg.norm(ends[0] - ends[-1]) for ends in (picks_m, places_m))
-    if not held_m < placed_m <= held_m * (1 + _FORGIVEN_STRETCH):
+    if not held_m < placed_m <= held_m + max(held_m * _FORGIVEN_STRETCH, MAX_STRETCH_M):
         return places_m
     middle_m = places_m.mean(axis=0)
     return middle_m + (places_m - middle_m) * held_m / placed_m

@@ -2,14 +2,22 @@ import asyncio
 import resource
 import threading
 from contextlib import contextmanager
+from itertools import chain, repeat
 
+import numpy as np
 import pytest
 
 from app.controllers.state import Phase
+from app.hardware import gate
+from app.hardware.building import build_cell
+from app.hardware.legs import trace
+from app.models.errors import DeviceFault
+from app.models.layout import Box
 from app.models.proposal import Call, Proposal, Verdict
 from app.models.records.summary import summarise
 from app.models.recovery import Recovery
-from tests.mirror_policy import MirrorPolicy
+from tests.example_cells import stand_in
+from tests.mirror_policy import MirrorPolicy, NoticingPolicy
 
 
 @contextmanager
@@ -158,3 +166,75 @@ def test_an_unattended_real_cell_ends_at_the_first_doubt(opened, live_cell, two_
     state = operator.run_to_end()
     assert (len(state.steps), state.subgoal_index) == (1, 0)
     assert "ended. Odd." in state.advice
+
+
+def test_a_dry_run_hovers_through_the_action_and_offers_it_again(opened):
+    operator, passed_m = opened(), []
+    before, cloth_m, tick = operator.state, operator.cell.world.cloth.positions_m.copy(), operator.cell.clock.on_tick
+    operator.cell.clock.on_tick = lambda duration_s: (tick(duration_s), passed_m.append(operator.cell.stance().tips_m))
+    state = operator.dry_run(before.offer)
+    path_m = np.array(passed_m)
+    for arm, move in zip(state.arms, state.moves, strict=True):
+        for end_m in (move.pick_m, move.place_m):
+            assert np.linalg.norm(path_m[:, state.plan.arms.index(arm), :2] - end_m[:2], axis=1).min() < 0.005
+    assert path_m[..., 2].min() > 0.03
+    np.testing.assert_allclose(operator.cell.world.cloth.positions_m, cloth_m, atol=1e-4)
+    assert (state.steps, state.moves, operator.policy.done) == ((), before.moves, [])
+    assert [event["outcome"] for event in operator.recorded("dry run outcome")] == ["done"]
+    commands = len(operator.commands)
+    operator.dry_run(before.offer)
+    assert len(operator.commands) == commands
+    assert operator.confirm().progress.reached
+
+
+def test_a_disarmed_cell_makes_no_dry_run(opened, live_cell):
+    operator = opened(cell=live_cell)
+    assert "disarmed" in operator.dry_run(operator.state.offer).error
+    assert operator.commands == []
+
+
+def test_the_policy_hears_of_moves_made_in_turn_one_at_a_time(opened):
+    operator = opened(cell=build_cell("sim-one-arm"))
+    first, second = operator.state.moves
+    operator.confirm()
+    assert operator.policy.done == [(first,), (second,)]
+
+
+def test_a_missed_grasp_is_offered_as_a_retry(opened):
+    operator = opened(policy=NoticingPolicy())
+    operator.cell.world.cloth.misses = chain([True, True], repeat(False))
+    assert "missed. The cloth did not follow. Confirm to retry" in operator.confirm().advice
+    assert (operator.confirm().progress.reached, operator.state.missed_grasp) == (True, None)
+
+
+def test_a_camera_that_is_lost_at_rest_latches_and_disarms(opened, live_cell):
+    async def lost():
+        raise DeviceFault("The camera is unplugged.")
+
+    operator = opened(cell=live_cell)
+    operator.arm()
+    live_cell.camera.capture = lost
+    state = operator.confirm()
+    assert (state.stopped, state.armed, state.error, operator.commands) == (True, False, "The camera is unplugged.", [])
+
+
+def test_joints_are_checked_off_the_event_loop_and_nothing_is_offered_before(opened, monkeypatch):
+    operator, threads = opened(cell=stand_in("ur5")), []
+    monkeypatch.setattr(gate, "trace", lambda *given: (threads.append(threading.current_thread()), trace(*given))[1])
+    operator.states.clear()
+    state = operator.drag(0, "place", operator.pixel((0.1, 0.1)))
+    assert {each.offer for each in operator.states if each.checking} == {None}
+    assert state.can_confirm
+    assert threads
+    assert threading.main_thread() not in threads
+
+
+def test_a_move_that_only_the_links_forbid_stays_on_show_with_the_reason(opened):
+    cell = stand_in("ur5")
+    lamp = Box(low_m=(0.1, 0.2, 0.2), high_m=(0.3, 0.4, 0.3))
+    cell.layout = cell.layout.model_copy(update={"obstacles": {"lamp": lamp}})
+    operator = opened(cell=cell)
+    operator.click(operator.pixel((-0.1, 0)))
+    state = operator.click(operator.pixel((0.2, 0.25)))
+    assert (len(state.moves), state.offer, state.checking) == (1, None, False)
+    assert "within 30 mm of the obstacle 'lamp'" in state.error

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import yaml
 
+from app.hardware.arms.ur import UrSettings
 from app.hardware.building import build_cell
 from app.hardware.cell_file import read_cell_file
 from app.models.errors import BadInput, DeviceFault
@@ -118,3 +119,40 @@ def test_a_device_that_fails_to_connect_lets_go_of_the_rest():
         asyncio.run(cell.connect())
     asyncio.run(other.connect())
     assert not cell.camera._drawing.is_alive()
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "words"),
+    [
+        ("ur3e", "[0, 0.12, -0.001]", "[0, -0.1, 0]", "floor_points_m lie within 50 mm of one line"),
+        ("ur3e", "[0, 0.12, -0.001]", "[0, 0.12, 0.02]", "tilt by 4"),
+        ("ur3e", "[0, 0.12, -0.001]", "[0, 0.12, 0], [0, 0, 0.006]", "off their plane"),
+        ("ur3e", ", [0, 0.12, -0.001]", "", "floor_points_m.*at least 3"),
+        ("ur3e", "press_m: 0.003", "press_m: 3", "press_m.*millimetres"),
+        ("ur3e", "press_m: 0.003", "press_m: 0.02", "press_m.*0.01"),
+        ("ur3e", "press_m: 0.003", "floor_m: 0.003", "not both"),
+        ("ur3e", "[84, -92.5,", "[-92.5,", "home.joints_deg needs 6 angles, not 5"),
+        ("ur3e", "[84, -92.5, 90.6, -88.1, -90, -96]", "[1.5, -1.6, 1.6, -1.5, -1.6, -1.7]", "a home breaks"),
+        ("ur3e", "{joints_deg: [84, -92.5, 90.6, -88.1, -90, -96]}", "{yaw_deg: 0}", "give joints_deg or tip_m"),
+        ("panda", "  arm: panda", "  arm: left", "no arm 'left'. Valid choices: panda"),
+        ("panda", "[0.07, 0, -0.06]", "[0.6, 0, 0.5]", "0.78 m from the tip"),
+        ("panda", "grasp_inset_m: 0.005", "table_from_camera: {position_m: [0, 0, 1]}", "without table_from_camera"),
+        ("sim", "{tip_m: [-0.36, 0, 0.22]}", "{joints_deg: [0, 0]}", "needs an arm with a kinematic model"),
+    ],
+)
+def test_a_mistake_in_a_real_cells_geometry_is_named(write, name, old, new, words):
+    text = (files("app.resources") / "cells" / f"{name}.yaml").read_text()
+    with pytest.raises(BadInput, match=words):
+        read_cell_file(write(text.replace(old, new)))
+
+
+def test_an_arm_without_a_kinematic_model_has_to_be_accepted_in_the_file(write, monkeypatch):
+    monkeypatch.setattr(UrSettings, "kinematics", lambda settings: None)
+    cell = without_simulation(camera={"driver": "realsense"})
+    cell["arms"] = {
+        "left": cell["arms"]["left"] | {"arm": UR | {"address": "127.0.0.2"}, "gripper": {"driver": "robotiq"}}
+    }
+    with pytest.raises(BadInput, match=r"cannot be checked.*arms\.left\.without_kinematics"):
+        build_cell(write(yaml.dump(cell)))
+    cell["arms"]["left"]["without_kinematics"] = True
+    assert not build_cell(write(yaml.dump(cell))).has_kinematics

@@ -14,6 +14,7 @@ from app.models.errors import BadInput, UnsafeMotion
 from app.models.frame import Frame
 from app.models.geometry import similarity, transform
 from app.models.grid import Grid
+from app.models.layout import Box
 from app.models.limits import check_plan
 from app.models.motion import carrying_arcs
 from app.models.observation import Observation
@@ -135,3 +136,39 @@ def test_a_shift_or_a_hand_changes_the_cloth_and_noise_does_not():
     assert cloth_changed(TOWEL, TOWEL.moved(similarity(shift=(0.012, 0))))
     assert cloth_changed(TOWEL, replace(TOWEL, height_m=hand_m))
     assert not cloth_changed(TOWEL, replace(TOWEL.moved(similarity(shift=(0.003, 0.003))), height_m=noisy_m))
+
+
+@given(st.floats(-np.pi, np.pi), st.sampled_from([-0.15, -0.05, 0.15]), st.floats(-0.1, 0.1), st.floats(0, 0.14))
+def test_an_inset_pick_lies_inside_the_cloth_and_makes_the_same_fold(turn_rad, pick_x_m, place_x_m, place_y_m):
+    pose = similarity(turn_rad)
+    ends_m = [(pick_x_m, -0.15), (place_x_m, place_y_m)]
+    layout = ONE_ARM.model_copy(update={"grasp_inset_m": 0.006})
+    way_m = carried(planned([transform(pose, ends_m)], layout, TOWEL.moved(pose)).plan, 0)
+    pick_m, place_m = transform(np.linalg.inv(pose), way_m[[0, -1], 0, :2])
+    assert 0.142 < np.abs(pick_m).max() < 0.1441
+    assert np.linalg.norm(pick_m - ends_m[0]) < 0.011
+    across = np.subtract(*ends_m) / np.linalg.norm(np.subtract(*ends_m))
+    np.testing.assert_allclose(place_m, pick_m - 2 * across * ((pick_m - np.mean(ends_m, axis=0)) @ across), atol=1e-6)
+
+
+def test_a_pick_well_inside_the_cloth_stays_where_it_is():
+    plan = planned([((0.01, 0.1), (0, -0.1))], ONE_ARM.model_copy(update={"grasp_inset_m": 0.006})).plan
+    np.testing.assert_allclose(carried(plan, 0)[[0, -1], 0, :2], [(0.01, 0.1), (0, -0.1)], atol=1e-9)
+
+
+def test_each_arm_grasps_at_its_own_tilted_floor_less_its_press_and_goes_no_lower():
+    touched_m = tuple((x, y, 0.02 * x - 0.001) for x, y in product((-0.2, 0.2), repeat=2))
+    left = TWO_ARMS.arms["left"].model_copy(update={"floor_points_m": touched_m, "press_m": 0.002})
+    layout = TWO_ARMS.model_copy(update={"arms": TWO_ARMS.arms | {"left": left}})
+    plan = planned(HALF, layout).plan
+    np.testing.assert_allclose(carried(plan, 0)[[0, -1], :, 2], [(-0.0058, 0), (0.0022, 0.006)], atol=1e-6)
+    plan.tips_m[plan.closed[:, 0].argmax(), 0, 2] -= 0.0005
+    with pytest.raises(UnsafeMotion, match="'left' would go below its floor"):
+        check_plan(replace(plan, times_s=2 * plan.times_s), layout)
+
+
+def test_a_tip_keeps_clear_of_an_obstacle():
+    layout = ONE_ARM.model_copy(update={"obstacles": {"cup": Box(low_m=(0.2, -0.03, 0), high_m=(0.26, 0.03, 0.1))}})
+    planned([((0, 0), (0.165, 0))], layout)
+    with pytest.raises(UnsafeMotion, match="too near the obstacle 'cup'"):
+        planned([((0, 0), (0.175, 0))], layout)

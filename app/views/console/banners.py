@@ -57,12 +57,14 @@ class VerdictBanner(Banner):
     def __init__(self, commands: Actions) -> None:
         self._agree = CommandButton(commands["reached"], text="It is reached")
         self._deny = CommandButton(commands["not_reached"], text="It is not")
-        super().__init__("", self._agree, self._deny, dismissible=True)
+        self.retry = CommandButton(commands["retry"], text="Retry")
+        super().__init__("", self.retry, self._agree, self._deny, dismissible=True)
         self._step: Step | None = None
         self._goal: Goal | None = None
 
     def show_state(self, state: State) -> None:
         step = state.steps[-1] if state.steps else None
+        self.retry.setVisible(state.missed_grasp is not None)
         if step is not self._step:
             self._step, self._goal = step, state.goal
             self._announce(step)

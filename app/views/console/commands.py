@@ -96,6 +96,10 @@ MENUS: dict[str, list[list[Command]]] = {
     "&Motion": [
         [Command("confirm", "Confirm", "Return; Enter", lambda c: c.folding.confirm(c.state.offer),
                  lambda s: s.can_confirm),
+         Command("retry", "Retry the missed grasp", "F4", lambda c: c.folding.confirm(c.state.offer),
+                 lambda s: s.missed_grasp and s.can_confirm),
+         Command("dry_run", "Dry run: hover through the action", "F7", lambda c: c.folding.dry_run(c.state.offer),
+                 lambda s: s.planned and s.can_confirm and s.mode is not Mode.REPLAY),
          Command("run", "Run to the end", "F5", asking.run_to_end, lambda s: _in_subgoal(s) and s.can_confirm
                  and s.mode is not Mode.REPLAY),
          Command("pause", "Pause after this action", "F6", lambda c: c.folding.pause(), lambda s: s.unattended)],

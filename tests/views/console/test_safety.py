@@ -1,3 +1,5 @@
+from itertools import chain, repeat
+
 import numpy as np
 import pytest
 from PySide6.QtTest import QTest
@@ -7,6 +9,8 @@ from app.controllers.state import Phase
 from app.hardware.building import build_cell
 from app.models.layout import Mode
 from app.models.recovery import Recovery
+from tests.bare_cell import spy_on
+from tests.mirror_policy import HALF, NoticingPolicy, pictured_goal
 from tests.views.console.desk import LEFT, PLAIN, mouse, until
 
 
@@ -154,3 +158,23 @@ async def test_a_real_cell_moves_only_after_the_operator_arms_it(ready_to_fold):
 
     await desk.press("F3")
     assert badge.text() == "LIVE · DISARMED"
+
+
+async def test_a_dry_run_moves_the_arms_and_leaves_the_action_on_offer(ready_to_fold):
+    cell = build_cell("sim")
+    desk, commands = await ready_to_fold(cell), spy_on(cell)
+    await desk.press("F7")
+    assert commands
+    assert (desk.state.steps, desk.state.can_confirm, desk.error) == ((), True, "")
+
+
+async def test_a_missed_grasp_is_announced_with_a_retry(open_desk):
+    cell = build_cell("sim")
+    cell.world.cloth.misses = chain([True, True], repeat(False))
+    desk = await open_desk(cell=cell, goal=pictured_goal(HALF), policy=NoticingPolicy())
+    verdict = desk.console.banners.verdict
+    await desk.press("Return")
+    assert "MISSED GRASP" in verdict.text
+    await desk.push(verdict.retry)
+    assert desk.state.progress.reached
+    assert not verdict.retry.isVisible()
