@@ -6,6 +6,7 @@ Commands are single datagrams: sending one never waits and takes no lock. Readin
 import asyncio
 import itertools
 import logging
+import math
 import os
 import pickle
 import signal
@@ -175,9 +176,12 @@ class SdkProcess:
     def stop(self) -> None:
         self._send((next(self._numbers), "stop", ()))
 
-    def recover(self) -> None:
-        """Start to clear the fault, with a new child if the link was lost."""
+    def recover(self, frozen_after_s: float = math.inf) -> None:
+        """Start to clear the fault, with a new child if the link was lost or the last reading is this old."""
         child = self._child
+        if child and child.reading and time.monotonic() - child.reading.time_s > frozen_after_s:
+            child.last_words = child.last_words or _HUNG
+            child.process.kill()
         if child and child.last_words:
             if reading := child.reading or self._before:
                 self._before = replace(reading, moving=False, fault=child.last_words)

@@ -5,13 +5,11 @@ import time
 
 import numpy as np
 
-RATE_HZ = 30
 
-
-def write_recording(path, frames, depth_scale_m=0.001, baseline_m=0.0, distortion=(0.0,) * 5):
+def write_recording(path, frames, depth_scale_m=0.001, baseline_m=0.0, distortion=(0.0,) * 5, rate_hz=30):
     """A .db3 file of `Frame`s. Their depth and infrared are seen from `baseline_m` to the right of their colour."""
     # The file is complete only once the recorder is gone, and the SDK is kept out of the test's process.
-    arguments = str(path), list(frames), depth_scale_m, baseline_m, distortion
+    arguments = str(path), list(frames), depth_scale_m, baseline_m, distortion, rate_hz
     writer = multiprocessing.get_context("spawn").Process(target=_write, args=arguments)
     writer.start()
     writer.join()
@@ -19,7 +17,7 @@ def write_recording(path, frames, depth_scale_m=0.001, baseline_m=0.0, distortio
     return path
 
 
-def _write(path, frames, depth_scale_m, baseline_m, distortion):
+def _write(path, frames, depth_scale_m, baseline_m, distortion, rate_hz):
     import pyrealsense2 as rs
 
     lens, device = frames[0].intrinsics, rs.software_device()
@@ -33,7 +31,7 @@ def _write(path, frames, depth_scale_m, baseline_m, distortion):
         intrinsics.ppx, intrinsics.ppy = lens.cx + nudge_px, lens.cy + nudge_px
         intrinsics.model, intrinsics.coeffs = rs.distortion.brown_conrady, list(coefficients)
         stream.type, stream.fmt, stream.bpp, stream.uid, stream.index = kind, layout, bytes_per_pixel, int(kind), 0
-        stream.width, stream.height, stream.fps, stream.intrinsics = lens.width, lens.height, RATE_HZ, intrinsics
+        stream.width, stream.height, stream.fps, stream.intrinsics = lens.width, lens.height, rate_hz, intrinsics
         return sensor.add_video_stream(stream)
 
     color = add_stream(rgb, rs.stream.color, rs.format.rgb8, 3, distortion)
@@ -57,10 +55,10 @@ def _write(path, frames, depth_scale_m, baseline_m, distortion):
         for sensor, profile, picture in pictures:
             sent = rs.software_video_frame()
             sent.pixels, sent.stride, sent.bpp = np.ascontiguousarray(picture), picture[0].nbytes, picture[0, 0].nbytes
-            sent.timestamp, sent.domain = number * 1000 / RATE_HZ, rs.timestamp_domain.hardware_clock
+            sent.timestamp, sent.domain = number * 1000 / rate_hz, rs.timestamp_domain.hardware_clock
             sent.frame_number, sent.profile, sent.depth_units = number, profile.as_video_stream_profile(), depth_scale_m
             sensor.on_video_frame(sent)
-        time.sleep(1 / RATE_HZ)
+        time.sleep(1 / rate_hz)
     for sensor in (stereo, rgb):
         sensor.stop()
         sensor.close()

@@ -9,6 +9,7 @@ import select
 import socket
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -52,6 +53,7 @@ class Rig:
             stdout=subprocess.PIPE,
             text=True,
         )
+        self._asking = threading.Lock()
         self.ask("status")
 
     def __enter__(self):
@@ -63,8 +65,9 @@ class Rig:
         self._claim.close()
 
     def ask(self, request, *arguments):
-        print(json.dumps([request, *arguments]), file=self._process.stdin, flush=True)
-        return json.loads(self._process.stdout.readline())
+        with self._asking:
+            print(json.dumps([request, *arguments]), file=self._process.stdin, flush=True)
+            return json.loads(self._process.stdout.readline())
 
     def status(self):
         """By the controller's own account: `base_from_tip`, `joints_rad`, `moving`, `opening_m`, `payload_kg`,

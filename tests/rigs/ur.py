@@ -10,6 +10,7 @@ class UrRig(Rig):
     """Its status adds `outputs`, `guiding`, `program_running`, `connections` and `activations`.
 
     `ask("robotiq_fault", code)` faults the gripper; `ask("emergency_stop", pressed)` and `ask("end_program")` the arm.
+    `ask("crawl_while_holding")` turns the speed slider down whenever the gripper is shut.
     """
 
     def __init__(self, model="ur5e", version="5.11.0", joints_rad=READY_RAD, remote=True, robotiq=True):

@@ -56,13 +56,13 @@ class UrRobot:
             self.handshake = DONE
             self._execute(command, numbers)
 
-    def tick(self):
+    def tick(self, speed_slider):
         now_s, before = time.monotonic(), self.joints_rad
         step_s, self._ticked_s = now_s - self._ticked_s, now_s
         if self._watchdog_s and now_s - self._kicked_s > self._watchdog_s:
             self.end_script(PROTECTIVE_STOP)
         if self.path:
-            self._share = min(1.0, self._share + step_s / self._duration_s)
+            self._share = min(1.0, self._share + speed_slider * step_s / self._duration_s)
             self.joints_rad = self.path(self._share)
             self.path = self.path if self._share < 1 else None
         self.speeds_rad_s = (self.joints_rad - before) / step_s

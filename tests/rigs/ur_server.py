@@ -50,6 +50,7 @@ class Controller:
         self.version, self.remote = version, remote
         self.listeners = {socket.create_server((address, port)): port for port in (RTDE, DASHBOARD, SCRIPT, ROBOTIQ)}
         self.clients, self.silent, self.outputs, self.connections = {}, False, 0, 0
+        self.holding_speed = 1.0
 
     def status(self):
         robot = self.robot
@@ -77,6 +78,9 @@ class Controller:
     def end_program(self):
         self.robot.end_script()
 
+    def crawl_while_holding(self):
+        self.holding_speed = 0.03
+
     def robotiq_fault(self, code):
         self.robotiq.registers["FLT"] = code
 
@@ -95,7 +99,7 @@ class Controller:
                 self._accept(ready) if ready in self.listeners else self._serve(self.clients[ready], self._read)
             if time.monotonic() >= due_s:
                 due_s = time.monotonic() + PERIOD_S
-                self.robot.tick()
+                self.robot.tick(self.holding_speed if self.robotiq.position == 255 else 1.0)
                 self.robotiq.tick()
                 self._values = self._output_values()
                 for client in [client for client in self.clients.values() if client.streaming and not self.silent]:

@@ -19,6 +19,7 @@ from app.models.frame import Frame
 EXTRA = Extra("realsense", ("pyrealsense2",))
 _LATENCY_S = 0.15
 """A frame that arrives this soon after a moment may have been exposed before it."""
+_FROZEN_S = 1.0
 
 
 class RealSenseSettings(CameraSettings):
@@ -72,7 +73,7 @@ class RealSenseCamera(Camera):
         await self.process.disconnect()
 
     def clear_fault(self) -> None:
-        self.process.recover()
+        self.process.recover(_FROZEN_S)
 
     def latest(self) -> Frame | None:
         try:

@@ -1,0 +1,170 @@
+"""The whole loop through the vendors' real clients, against test controllers on loopback."""
+
+import asyncio
+import os
+import select
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from app.controllers.state import Phase
+from app.hardware.building import build_cell
+from app.models.records.summary import summarise
+from app.models.recovery import Recovery
+from tests.rigs.bench import half_fold
+from tests.rigs.benches import allow_for_a_slow_machine, two_frankas, two_urs
+from tests.rigs.rig import wait_until
+
+pytestmark = pytest.mark.sdk
+
+
+@pytest.fixture(autouse=True)
+def slow_machine(monkeypatch):
+    allow_for_a_slow_machine(monkeypatch.setattr)
+
+
+@pytest.fixture
+def armed(opened):
+    def arm(bench, cell):
+        operator = opened(cell=cell, goal=half_fold(), fixed_goal=True)
+        assert (operator.state.error, operator.state.can_confirm, bench.moves()) == (None, False, [0, 0])
+        operator.arm()
+        while operator.state.recovery:  # a Robotiq gripper reads as closed until its first command
+            assert operator.confirm().error is None
+        assert (operator.state.error, operator.state.arms) == (None, ("left", "right"))
+        return operator
+
+    return arm
+
+
+def confirm_and_meet(trouble, operator, bench):
+    """`trouble` strikes while both grippers hold the cloth."""
+
+    async def strike():
+        operator.folding.confirm(operator.state.offer)
+        while not bench.is_carrying():
+            await asyncio.sleep(0.03)
+            assert operator.state.busy, operator.state.error
+        trouble(operator, bench)
+        await operator.folding.idle()
+
+    operator.runner.run(strike())
+    return operator.state
+
+
+def assert_stopped_for_good(operator, bench, words):
+    state = operator.state
+    assert (state.phase, state.armed) == (Phase.STOPPED, False)
+    assert words in state.error
+    assert summarise(state.session).steps[-1].outcome == "stopped"
+    wait_until(lambda: not bench.any_moving())
+    moves = bench.moves()
+    operator.confirm()
+    operator.arm()
+    assert operator.release().error is None
+    operator.confirm()
+    assert (bench.moves(), bench.any_moving(), bench.is_holding()) == (moves, False, True)
+
+
+def assert_recovers(operator, bench):
+    operator.arm()
+    for stage in Recovery:
+        assert (operator.state.error, operator.state.recovery) == (None, stage)
+        operator.confirm()
+    assert (operator.state.error, operator.cell.at_home(), bench.tips()[1].closed.any()) == (None, True, False)
+
+
+@pytest.mark.parametrize("two_arms", [two_frankas, two_urs])
+def test_the_poses_that_the_controllers_report_fold_the_towel(armed, two_arms, tmp_path):
+    with two_arms(tmp_path) as bench:
+        operator = armed(bench, bench.cell_with_towel())
+        state = operator.confirm()
+        operator.close()
+    assert (state.error, state.progress.reached) == (None, True)
+    assert state.observation.iou(half_fold().subgoals[0]) >= 0.9
+
+
+def test_a_reflex_of_one_franka_stops_both_and_they_recover(armed, tmp_path):
+    with two_frankas(tmp_path) as bench:
+        operator = armed(bench, bench.cell_with_towel())
+        confirm_and_meet(lambda operator, bench: bench.rigs[1].trip(), operator, bench)
+        assert_stopped_for_good(operator, bench, "arm 'right' has a fault")
+        assert_recovers(operator, bench)
+        operator.close()
+
+
+def signal_the_camera(number):
+    return lambda operator, bench: os.kill(operator.cell.camera.process.pid, number)
+
+
+TROUBLES = {
+    "stop": (lambda operator, bench: operator.folding.stop(), "Motion was stopped"),
+    "protective stop": (lambda operator, bench: bench.rigs[0].trip(), "A protective stop halted the arm"),
+    "dropped link": (lambda operator, bench: bench.rigs[1].drop_link(), "'right' has a fault"),
+    "silent link": (lambda operator, bench: bench.rigs[1].silence(), "'right' has a fault"),
+    "lost camera": (signal_the_camera(signal.SIGKILL), "The camera has a fault"),
+    "frozen camera": (signal_the_camera(signal.SIGSTOP), "The camera has a fault"),
+}
+
+
+@pytest.mark.parametrize("name", TROUBLES)
+def test_trouble_with_cloth_in_both_grippers_stops_both_urs_and_they_recover(armed, name, tmp_path):
+    trouble, words = TROUBLES[name]
+    with two_urs(tmp_path, recorded=True) as bench:
+        operator = armed(bench, build_cell(bench.path))
+        confirm_and_meet(trouble, operator, bench)
+        bench.rigs[1].silence(False)
+        assert_stopped_for_good(operator, bench, words)
+        assert_recovers(operator, bench)
+        operator.close()
+    assert summarise(operator.state.session).complete
+
+
+@pytest.fixture
+def console_in_mid_carry(tmp_path):
+    """The real window in a process of its own; a line on its input closes it or presses Esc over a dialog."""
+    with two_urs(tmp_path, recorded=True) as bench:
+        command = [sys.executable, "-m", "tests.rigs.operated_console", bench.path, tmp_path / "session"]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with subprocess.Popen(command, cwd=Path(__file__).parents[2], **pipes) as console:
+            try:
+                drivers = [int(pid) for pid in console.stdout.readline().split()]
+                assert len(drivers) == 5
+                wait_until(lambda: time.sleep(0.05) or bench.is_carrying())
+                yield bench, console, drivers
+            finally:
+                console.kill()
+
+
+def assert_at_rest_with_the_cloth(bench):
+    wait_until(lambda: not bench.any_moving())
+    moves = bench.moves()
+    time.sleep(0.5)
+    assert (bench.moves(), bench.any_moving(), bench.is_holding()) == (moves, False, True)
+
+
+@pytest.mark.parametrize("order", ["escape", "close"])
+def test_esc_over_a_dialog_or_closing_the_window_stops_both_urs(console_in_mid_carry, order, tmp_path):
+    bench, console, _ = console_in_mid_carry
+    shown, _ = console.communicate(f"{order}\n", timeout=60)
+    assert_at_rest_with_the_cloth(bench)
+    summary = summarise(tmp_path / "session")
+    assert (console.returncode, summary.complete, summary.steps[-1].outcome) == (0, True, "stopped")
+    assert "MOTION STOPPED" in shown
+
+
+def test_killing_the_console_alone_stops_both_urs_and_the_next_session_recovers(console_in_mid_carry, opened, tmp_path):
+    bench, console, pids = console_in_mid_carry
+    drivers = [os.pidfd_open(pid) for pid in pids]
+    console.kill()
+    assert_at_rest_with_the_cloth(bench)
+    wait_until(lambda: len(select.select(drivers, [], [], 0)[0]) == 5)  # each has ended by itself
+    summary = summarise(tmp_path / "session")
+    assert (summary.complete, summary.steps[-1].outcome) == (False, "outcome unknown")
+    operator = opened(cell=build_cell(bench.path), goal=half_fold(), fixed_goal=True)
+    assert_recovers(operator, bench)
+    operator.close()
