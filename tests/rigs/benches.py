@@ -52,7 +52,7 @@ def two_frankas(folder):
 @contextmanager
 def two_urs(folder, recorded=False):
     """Under a fixed camera. `recorded` makes it a RealSense that plays the flat towel, and the carry a long one."""
-    homes_deg = [125, -100, 137, -127, -90, 0], [205, -100, 137, -127, -90, 40]
+    homes_deg = [125, -100, 137, -127, -90, 15], [205, -100, 137, -127, -90, 40]
     with UrRig(joints_rad=np.radians(homes_deg[0])) as left, UrRig(joints_rad=np.radians(homes_deg[1])) as right:
         robotiq = {"driver": "robotiq"}
         arms = {

@@ -45,14 +45,16 @@ class Rig:
 
     def __init__(self, server, **options):
         self.address, self._claim = claim_address()
+        ours, theirs = socket.socketpair()  # not the server's output, to which its libraries print
         self._process = subprocess.Popen(
             [sys.executable, "-m", server, json.dumps({"address": self.address, **options})],
             cwd=Path(__file__).parents[2],
             env=os.environ | {"OMP_NUM_THREADS": "1"},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
+            stdin=theirs,
+            stdout=subprocess.DEVNULL,
         )
+        with ours, theirs:
+            self._link = ours.makefile("rw")
         self._asking = threading.Lock()
         self.ask("status")
 
@@ -61,13 +63,14 @@ class Rig:
 
     def __exit__(self, *_):
         self._process.kill()
-        self._process.communicate()
+        self._process.wait()
+        self._link.close()
         self._claim.close()
 
     def ask(self, request, *arguments):
         with self._asking:
-            print(json.dumps([request, *arguments]), file=self._process.stdin, flush=True)
-            return json.loads(self._process.stdout.readline())
+            print(json.dumps([request, *arguments]), file=self._link, flush=True)
+            return json.loads(self._link.readline())
 
     def status(self):
         """By the controller's own account: `base_from_tip`, `joints_rad`, `moving`, `opening_m`, `payload_kg`,
@@ -97,4 +100,4 @@ def answer(controller):
         if not line:
             os._exit(0)
         request, *arguments = json.loads(line)
-        print(json.dumps(getattr(controller, request)(*arguments)), flush=True)
+        os.write(sys.stdin.fileno(), f"{json.dumps(getattr(controller, request)(*arguments))}\n".encode())
