@@ -14,6 +14,7 @@ _STEPS_PER_LISTING = 10
 _CONTACTS_PER_VERTEX = 16
 _GRAVITY_M_S2 = 9.81
 _OPENING_M_S = 0.03
+_BENDING_LOSS = 0.8
 
 
 class Material(NamedTuple):
@@ -24,6 +25,9 @@ class Material(NamedTuple):
     links: Indices
     link_terms: Floats
     """(links, 3): squared length at rest, stiffness when pulled, stiffness when pushed."""
+    patches: Indices
+    patch_weights: Floats
+    """As in `Mesh.curvature`."""
     step_s: float
     spacing_m: float
     thickness_m: float
@@ -53,6 +57,8 @@ def simulate(now: Floats, before: Floats, material: Material, tethers: Tethers, 
             count = _list_contacts(now, material, pairs, planes)
         _coast(now, before, material)
         _pull_tethers(now, tethers, (step + 1) / steps)
+        if step % 2 == 0:
+            _damp_bending(now, before, material.patches, material.patch_weights)
         _keep_lengths(now, material.links, material.link_terms)
         _part_layers(now, before, pairs[:count], planes, material)
         _rest_on_table(now, before, F(material.thickness_m / 2), F(material.table_friction))
@@ -93,6 +99,21 @@ def _keep_lengths(now: Floats, links: Indices, terms: Floats) -> None:
         share = max(stretch, F(0)) * terms[k, 1] + min(stretch, F(0)) * terms[k, 2]
         _nudge(now, i, -share * x, -share * y, -share * z)
         _nudge(now, j, share * x, share * y, share * z)
+
+
+@kernel
+def _damp_bending(now: Floats, before: Floats, patches: Indices, weights: Floats) -> None:
+    """Threads rub as fabric bends. Without that loss stacks tremble, and a fold never comes out the same twice."""
+    for k in range(len(patches)):
+        x = y = z = F(0)
+        for n in range(5):
+            i, weight = patches[k, n], weights[k, n]
+            x += weight * (now[i, 0] - before[i, 0])
+            y += weight * (now[i, 1] - before[i, 1])
+            z += weight * (now[i, 2] - before[i, 2])
+        for n in range(5):
+            share = -F(_BENDING_LOSS) * weights[k, n]
+            _nudge(now, patches[k, n], share * x, share * y, share * z)
 
 
 @kernel

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from app.models.arrays import Floats, Indices, Points2
 from app.models.errors import BadInput
+from app.models.geometry import lifted
 
 DEFAULT_PARTICLES = 625
 MAX_PARTICLES = 20_000
@@ -60,6 +61,16 @@ class Mesh:
         """The vertices on the outline."""
         sides, uses = np.unique(self._sides[0], axis=0, return_counts=True)
         return np.unique(sides[uses == 1])
+
+    @cached_property
+    def curvature(self) -> tuple[Indices, Floats]:
+        """Each vertex with its four nearest, (vertices, 5), and unit weights that sum them to 0 where they lie flat."""
+        own = np.arange(len(self.rest_m))
+        around = _nearest(self.rest_m, self.rest_m, 5)
+        around = around[around != own[:, None]].reshape(-1, 4)
+        offsets = (self.rest_m[around] - self.rest_m[:, None]) / self.spacing_m
+        weights = np.column_stack([-np.ones(len(own)), np.linalg.pinv(lifted(offsets, 1.0))[:, 2]])
+        return np.column_stack([own, around]), weights / np.linalg.norm(weights, axis=1, keepdims=True)
 
     def carry(self, rest_points_m: ArrayLike, positions_m: Floats) -> Floats:
         """Where (N, 2) points of the flat cloth lie when its vertices are at `positions_m`.
@@ -122,5 +133,6 @@ def _signed_areas(points: Points2, triangles: Indices) -> Floats:
 
 
 def _nearest(points: Points2, sites: Points2, count: int) -> Indices:
-    squared = (sites**2).sum(axis=1) - 2 * points @ sites.T
-    return np.argpartition(squared, count - 1, axis=1)[:, :count]
+    blocks = np.array_split(points, len(points) // 256 + 1)  # bounds the memory that a fine mesh takes
+    squared = ((sites**2).sum(axis=1) - 2 * block @ sites.T for block in blocks)
+    return np.vstack([np.argpartition(block, count - 1, axis=1)[:, :count].copy() for block in squared])

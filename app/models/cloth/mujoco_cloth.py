@@ -80,8 +80,8 @@ class MujocoCloth(Cloth):
 def _describe(mesh: Mesh, fabric: Fabric, positions_m: Points3) -> str:
     return _MODEL.format(
         step_s=_STEP_S,
-        table_friction=0.9 * fabric.friction,
-        layer_friction=0.5 * fabric.friction,
+        table_friction=fabric.table_friction,
+        layer_friction=fabric.layer_friction,
         radius_m=fabric.thickness_m / 2,
         mass_kg=_DENSITY_KG_M2 * mesh.area_m2,
         points=" ".join(map(str, positions_m.ravel())),

@@ -117,7 +117,7 @@ def _random_cloth(rng: np.random.Generator) -> ParticleCloth:
     else:
         mesh = from_outline((outlines.tshirt if kind == "tshirt" else outlines.shorts)(rng) * size_m, particles)
     thickness_m = size_m * np.exp(rng.uniform(np.log(0.004), np.log(0.045)))
-    return ParticleCloth(mesh, Fabric(thickness_m, 2 ** rng.uniform(-1.2, 1.6), 2 ** rng.uniform(-0.7, 1)))
+    return ParticleCloth(mesh, Fabric(thickness_m, 2 ** rng.uniform(-1.3, 1.5), 2 ** rng.uniform(-1.3, 0.6)))
 
 
 def _random_drag(points_m: Floats, size_m: float, rng: np.random.Generator) -> Carry:
