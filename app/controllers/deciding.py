@@ -6,12 +6,15 @@ from dataclasses import replace
 
 from app.controllers import looking, offering
 from app.controllers.draft import Draft
+from app.controllers.preloading import preload_simulator
 from app.controllers.progress import Mark, Progress
 from app.controllers.state import Step
 from app.controllers.station import Station
 from app.models.errors import BadInput
 from app.models.proposal import Proposal
 from app.models.recovery import Recovery
+
+_COMPILING = "Preparing the simulator. The first start compiles it, which takes about 10 s."
 
 
 async def refresh(station: Station) -> None:
@@ -27,6 +30,8 @@ async def refresh(station: Station) -> None:
     await looking.look(station)
     if station.state.captured is not None:
         return
+    if station.policy is None and station.options.paced:
+        await station.background.run(_COMPILING, preload_simulator)
     if station.state.goal is None:
         await looking.lay_goal(station, station.options)
     if station.policy is None:

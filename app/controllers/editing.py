@@ -30,7 +30,8 @@ class Editor:
                 return
             if not draft.dragging:
                 station.recorder.note(kind, moves=draft.moves)
-            station.update(error=None, needs_depth_unit=False, notice=None)
+            if station.state.error or station.state.notice:  # Each update redraws, and a drag makes many.
+                station.update(error=None, needs_depth_unit=False, notice=None)
             offering.sketch_moves(station, draft)
             self.foresee()
 

@@ -223,7 +223,7 @@ class State:
 
 
 _PLAIN_ADVICE = {
-    Phase.STARTING: "Connecting to the cell.",
+    Phase.STARTING: "Connecting to the cell. The first start takes a few seconds more.",
     Phase.THINKING: "Looking at the cloth.",
     Phase.DESIGNING: "Drag a point of the cloth, or draw a fold line. Save the recipe when it is done.",
     Phase.MOVING: "The arms are moving. Keep clear.",

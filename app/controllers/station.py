@@ -9,6 +9,7 @@ from typing import Any
 
 from app.controllers.background import Background
 from app.controllers.options import Options
+from app.controllers.preloading import preload_torch
 from app.controllers.recorder import Recorder
 from app.controllers.state import State
 from app.hardware.building import build_cell
@@ -146,6 +147,7 @@ class Station:
 def _load(name: str, arms: int) -> Policy:
     from app.models.policies.catalogue import load_policy  # imports torch, which takes seconds
 
+    preload_torch()
     return load_policy(name, arms=arms)
 
 

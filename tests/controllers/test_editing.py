@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -33,6 +35,19 @@ def test_a_whole_drag_is_one_undo_and_what_is_executed_is_the_edit(opened):
     assert operator.policy.done == [edited]
     assert summarise(state.session).steps[0].edited
     assert [data["moves"] for data in operator.recorded("edit")] == [list(edited), list(proposed), list(edited)]
+
+
+class Lifting(MirrorPolicy):
+    def propose(self, observation, goal):
+        proposal = super().propose(observation, goal)
+        return replace(proposal, moves=tuple(replace(move, lift_m=0.06) for move in proposal.moves))
+
+
+def test_a_drag_leaves_the_lift_of_both_arms_to_the_cell_until_it_is_undone(opened):
+    operator = opened(policy=Lifting())
+    x, y = operator.state.moves[1].place_px
+    assert [move.lift_m for move in operator.drag(1, "place", (x + 3, y)).moves] == [None, None]
+    assert [move.lift_m for move in operator.undo().moves] == [0.06, 0.06]
 
 
 def test_a_rejection_is_recorded_and_can_be_undone(opened):

@@ -3,13 +3,13 @@
 import os
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import yaml
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from app.models.arrays import Points2, Points3
+from app.models.arrays import Points2
 from app.models.cloth.body import Cloth
 from app.models.cloth.folds import Carry
 from app.models.cloth.mesh import Mesh
@@ -25,6 +25,8 @@ _BUILT_IN = Path(str(files("app.resources") / "recipes"))
 
 def _named_point(point: Any) -> Any:
     if not isinstance(point, str):
+        if not isinstance(point, list | tuple) or len(point) != 2:
+            raise ValueError(f"{point!r:.60} is not a point. Write [u, v], each from 0 to 1, such as [0.5, 1]")
         return point
     if point not in _KEYPOINTS:
         raise ValueError(f"{point!r} is neither [u, v] nor a keypoint. {choices(point, _KEYPOINTS)}")
@@ -44,8 +46,22 @@ class RecipeMove(Schema):
     pick: Point
     place: Point
 
+    @model_validator(mode="after")
+    def _go_somewhere(self) -> Self:
+        if self.pick == self.place:
+            raise ValueError(f"pick and place are both {list(self.pick)}, which folds nothing")
+        return self
 
-Step = Annotated[list[RecipeMove], BeforeValidator(_listed_moves), Field(min_length=1, max_length=2)]
+
+def _one_move_an_arm(moves: list[RecipeMove]) -> list[RecipeMove]:
+    if not 1 <= len(moves) <= 2:
+        raise ValueError(f"a step is one move, or two made at once, not {len(moves)}")
+    if len({move.pick for move in moves}) < len(moves):
+        raise ValueError(f"both moves pick {list(moves[0].pick)}; to make them in turn, write two steps")
+    return moves
+
+
+Step = Annotated[list[RecipeMove], BeforeValidator(_listed_moves), AfterValidator(_one_move_an_arm)]
 
 
 class Recipe(Schema):
@@ -88,12 +104,3 @@ def step_on(step: Step, cloth: Cloth) -> Carry:
     shares = np.array([[move.pick for move in step], [move.place for move in step]])
     ends_m = cloth.mesh.carry(rest_points_m(shares.reshape(-1, 2), cloth.mesh), cloth.positions_m)
     return Carry(*ends_m[:, :2].reshape(shares.shape))
-
-
-def perform(recipe: Recipe, cloth: Cloth) -> list[Points3]:
-    """Fold the cloth, and give its vertices after each step."""
-    states = []
-    for step in recipe.steps:
-        cloth.fold(*step_on(step, cloth))
-        states.append(cloth.positions_m.copy())
-    return states

@@ -54,10 +54,13 @@ def written(carry: Carry, cloth: Cloth) -> Step:
     if not lies_on(carry.picks_m, cloth):
         raise BadInput("There is no cloth there to take hold of. Start the drag on the cloth.")
     if not lies_on(carry.places_m, cloth):
-        raise BadInput("That fold would land off the cloth, and a recipe can only name places on it.")
+        raise BadInput("That fold would land off the cloth, where a recipe cannot name a place. Fold less, or earlier.")
     rest_m = np.array([[_fabric_at(end_m, cloth)[0] for end_m in ends_m] for ends_m in carry.ends_m])
     picks, places = shares_of(rest_m, cloth.mesh).clip(0, 1).round(_DECIMALS).tolist()
-    return [RecipeMove(pick=pick, place=place) for pick, place in zip(picks, places, strict=True)]
+    step = [RecipeMove(pick=pick, place=place) for pick, place in zip(picks, places, strict=True) if pick != place]
+    if not step:
+        raise BadInput("That fold is too small: it ends where it starts.")
+    return step
 
 
 def _corners_m(cloth: Cloth) -> Points2:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import TypeAlias
 
 import numpy as np
 
@@ -9,11 +10,12 @@ from app.controllers.state import State
 from app.models.camera import Viewpoint
 from app.models.geometry import lifted
 from app.models.layers import KeypointLayer
-from app.models.layout import Layout
 from app.models.observation import Observation
 from app.views.console.overlays import Dots, Ghost, Keypoints, Limit, MoveArrow, Outline, Overlay
 from app.views.console.projection import outlines, outlines_on_table, visible_stretches
 from app.views.console.theme import ARM_COLORS, INK, OUTLINE, REFUSED
+
+Pair: TypeAlias = tuple[float, float]
 
 
 def annotations(state: State) -> Iterator[Overlay]:
@@ -21,7 +23,10 @@ def annotations(state: State) -> Iterator[Overlay]:
     yield from _mask_hints(state)
     if seen := state.observation or state.flat:
         if state.layout:
-            yield from _limits(state.layout, seen.viewpoint)
+            box = state.layout.workspace
+            yield _fence(box.low_m[:2], box.high_m[:2], seen.viewpoint)
+            for name, arm in state.layout.arms.items():
+                yield _reach(name, _arm_color(state, name), tuple(arm.base_m), arm.reach_m, seen.viewpoint)
         if state.recovery and state.plan:
             yield from _recovery(state, seen.viewpoint)
     if (observation := state.observation) is None or state.recovery:
@@ -64,16 +69,20 @@ def _recovery(state: State, viewpoint: Viewpoint) -> Iterator[MoveArrow]:
         yield MoveArrow(start_px, end_px, arm, _arm_color(state, arm))
 
 
-def _limits(layout: Layout, viewpoint: Viewpoint) -> Iterator[Limit]:
-    (left, near), (right, far) = layout.workspace.low_m[:2], layout.workspace.high_m[:2]
+@lru_cache(maxsize=1)
+def _fence(low_m: Pair, high_m: Pair, viewpoint: Viewpoint) -> Limit:
+    (left, near), (right, far) = low_m, high_m
     corners = np.array([(left, near), (right, near), (right, far), (left, far)])
     fence = np.linspace(corners, np.roll(corners, -1, axis=0), 50, axis=1).reshape(-1, 2)
-    yield Limit(visible_stretches(lifted(fence), viewpoint), "workspace", INK)
+    return Limit(visible_stretches(lifted(fence), viewpoint), "workspace", INK)
+
+
+@lru_cache(maxsize=len(ARM_COLORS))
+def _reach(arm: str, color: str, base_m: Pair, reach_m: Pair, viewpoint: Viewpoint) -> Limit:
     angles = np.linspace(0.0, 2 * np.pi, 240)
     circle = np.column_stack([np.cos(angles), np.sin(angles)])
-    for (name, arm), color in zip(layout.arms.items(), ARM_COLORS, strict=False):
-        rings = [lifted(arm.base_m + radius_m * circle) for radius_m in arm.reach_m]
-        yield Limit([each for ring in rings for each in visible_stretches(ring, viewpoint)], f"{name} reach", color)
+    rings = [lifted(base_m + radius_m * circle) for radius_m in reach_m]
+    return Limit([each for ring in rings for each in visible_stretches(ring, viewpoint)], f"{arm} reach", color)
 
 
 def _mask_hints(state: State) -> Iterator[Overlay]:

@@ -56,9 +56,12 @@ class CameraPanel(Canvas):
             self._drag = self._drag_from(self._pixel(event))
         if self._drag is None:
             super().mousePressEvent(event)
+        else:
+            self._shared.point_at(None)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        super().mouseMoveEvent(event)
+        if self._drag is None:  # Moving the crosshair repaints every panel, which would hold up the ghost.
+            super().mouseMoveEvent(event)
         if self._pressed_at is None:
             over_handle = self.tool is Tool.MOVES and self._drag_from(self._pixel(event))
             self.viewport().setCursor(Qt.CursorShape.OpenHandCursor if over_handle else Qt.CursorShape.CrossCursor)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyqtgraph as pg
 from numpy.typing import ArrayLike
-from PySide6.QtCore import QEvent, QObject, QPointF, QRect, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QPointF, QRect, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QTransform
 
 from app.models.arrays import Affine, ColorImage, Pixels
@@ -16,6 +16,7 @@ from app.views.console.theme import CANVAS
 
 # Qt counts from a pixel's corner, and Foldstation from its centre.
 _CENTRE_FROM_CORNER = similarity(shift=(-0.5, -0.5))
+_CROSSHAIR_MS = 25
 
 
 class SharedView(QObject):
@@ -27,6 +28,9 @@ class SharedView(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.cursor_px: Pixels | None = None
+        # A mouse reports far more often than six panels can be repainted.
+        self._pointing = QTimer(self, singleShot=True, interval=_CROSSHAIR_MS)
+        self._pointing.timeout.connect(self.pointed)
 
     def zoom_to(self, pixels: ArrayLike, margin: float = 0.0) -> None:
         low, high = np.min(pixels, axis=0), np.max(pixels, axis=0)
@@ -35,7 +39,8 @@ class SharedView(QObject):
 
     def point_at(self, pixel: Pixels | None) -> None:
         self.cursor_px = pixel
-        self.pointed.emit()
+        if not self._pointing.isActive():
+            self._pointing.start()
 
 
 class Canvas(pg.GraphicsView):

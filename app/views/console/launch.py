@@ -7,21 +7,27 @@ import signal
 import sys
 import traceback
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import qasync
 from PySide6.QtWidgets import QApplication
 
-from app.controllers.options import Options
 from app.models.errors import BadInput
-from app.views.console.window import Console
+
+if TYPE_CHECKING:
+    from app.views.console.window import Console
 
 _SWITCH_INTERVAL_S = 0.0005
 _OBJECTS_PER_COLLECTION = 20_000
 
 
 def launch(cell: str | None, goal: str | None, out: Path | None, policy: str, seed: int, fixed_goal: bool) -> int:
+    app = application()  # Its setting of the collector speeds up the imports below.
+    from app.controllers.options import Options
+    from app.views.console.window import Console
+
     options = Options(cell=cell, goal=goal, out=out, policy=policy, seed=seed, fixed_goal=fixed_goal)
-    with qasync.QEventLoop(application()) as loop:
+    with qasync.QEventLoop(app) as loop:
         asyncio.set_event_loop(loop)
         console = Console(options)
         _outlive_errors(console, loop)
@@ -47,7 +53,7 @@ def application() -> QApplication:
     return app
 
 
-def _outlive_errors(console: Console, loop: asyncio.AbstractEventLoop) -> None:
+def _outlive_errors(console: "Console", loop: asyncio.AbstractEventLoop) -> None:
     """A fault in the console itself stops any motion and is shown; the session goes on."""
 
     def show(error: BaseException) -> None:

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from app.models.camera import Intrinsics, Viewpoint, looking_down
@@ -109,6 +109,7 @@ def test_the_saved_recipe_gives_the_very_pictures_that_were_shown(flat, blank, t
 def test_a_step_written_on_a_folded_cloth_reads_back_as_the_same_positions(halved, shares):
     side = np.sign(transform(np.linalg.inv(TABLE_FROM_TOWEL), halved.now.landmarks_m[-1])[0])
     pick_m, place_m = at(*((side * u, 2 * v - 1) for u, v in np.reshape(shares, (2, 2))))
+    assume(np.linalg.norm(pick_m - place_m) > 0.005)
     carry, cloth = Carry(pick_m[None], place_m[None]), halved.now.cloth
     assert step_on(written(carry, cloth), cloth).ends_m == pytest.approx(carry.ends_m, abs=0.001)
 

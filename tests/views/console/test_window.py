@@ -13,6 +13,7 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QInputDialog
 
+from app.models.records.reading import read_events
 from app.views.console.commands import MENUS
 from app.views.console.labels import key_name
 from tests.views.console.desk import mouse, until
@@ -53,6 +54,7 @@ async def test_panels_share_their_zoom_and_crosshair(open_desk):
     await desk.press("0")
     await mouse(QTest.mouseMove, desk.console.windowHandle(), desk.spot_of((20, 240), depth))
     assert desk.console.shared_view.cursor_px == pytest.approx((20, 240), abs=2)
+    await until(lambda: desk.console.status.position.text().startswith(("pixel 1", "pixel 2")), 10)
     depth_mm = re.search(r"depth (\d+) mm", desk.console.status.position.text())[1]
     assert int(depth_mm) == pytest.approx(700, abs=5)
 
@@ -128,6 +130,15 @@ async def test_a_policy_that_is_slow_to_load_is_named_and_can_be_given_up(open_d
     assert desk.console.top_bar.policy.placeholderText() == "human"
     await desk.click(*desk.towel_px((0, 0), (1, 1)))
     assert desk.state.can_confirm
+
+
+async def test_each_stop_is_recorded_once_however_it_is_given(open_desk):
+    desk = await open_desk()
+    await desk.press("Esc")
+    await desk.press("F8")
+    await desk.push(desk.console.top_bar.stop)
+    await desk.press("F8")
+    assert len(list(read_events(desk.state.session, ("stop",)))) == 2
 
 
 async def test_a_screenshot_is_saved_and_never_overwrites(open_desk, tmp_path):

@@ -1,0 +1,37 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from app.models.errors import BadInput
+from app.models.goals.recipe import builtin_goal_names, read_recipe
+
+MANUAL = (Path(__file__).parents[3] / "docs/recipes.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("step", "cause"),
+    [
+        ("{pick: [0, 0], place: [150, 150]}", "less than or equal to 1, not 150"),
+        ("{pick: [0, 0], place: [0,5, 0,5]}", r"\[0, 5, 0, 5\] is not a point"),
+        ("{pick: corner4, place: corner0}", "Valid choices: corner0"),
+        ("{pick: corner2, place: [1, 1]}", "folds nothing"),
+        ("[{pick: [0, 0], place: [0, 1]}, {pick: [0, 0], place: [1, 1]}]", "write two steps"),
+        ("[]", "one move, or two made at once, not 0"),
+    ],
+)
+def test_a_mistaken_step_is_refused_with_its_cause(tmp_path, step, cause):
+    (tmp_path / "mine.yaml").write_text(f"steps:\n  - {step}\n")
+    with pytest.raises(BadInput, match=f"mine.yaml: steps.0.*{cause}"):
+        read_recipe(tmp_path / "mine.yaml")
+
+
+def test_the_manuals_example_reads_as_described(tmp_path):
+    (tmp_path / "mine.yaml").write_text(re.search(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)[1])
+    half, corner = read_recipe(tmp_path / "mine.yaml").steps
+    assert half == read_recipe("half").steps[0]
+    assert [(move.pick, move.place) for move in corner] == [((0, 0.5), (0.4, 0.9))]
+
+
+def test_the_manual_lists_every_built_in_goal():
+    assert [name for name in builtin_goal_names() if f"| `{name}` |" not in MANUAL] == []
