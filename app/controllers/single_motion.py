@@ -33,7 +33,7 @@ def tip_move(cell: Cell, arm: str, tip_m: ArrayLike, yaw_rad: float | None = Non
     """From where the arm is, straight to a point of the table frame. The tool ends pointing down."""
     index, route = list(cell.layout.arms).index(arm), Route(cell.layout, cell.stance())
     yaws_rad = route.end.yaws_rad[[index]]
-    route.go_turned([index], [tip_m], yaws_rad if yaw_rad is None else nearest_turn(yaw_rad, yaws_rad))
+    route.go_turned([index], np.asarray(tip_m)[None], yaws_rad if yaw_rad is None else nearest_turn(yaw_rad, yaws_rad))
     return route.plan()
 
 

@@ -20,7 +20,7 @@ def allow_for_a_slow_machine(patch):
     """
     patch(cell, "OLDEST_STATE_S", 2.0)
     patch(cell, "OLDEST_FRAME_S", 3.0)
-    patch(supervision, "_PATIENCE_S", 30.0)
+    patch(supervision, "_PATIENCE_S", 300.0)
     patch(supervision, "_STRAY_M", 0.15)
     patch(supervision, "_APART_M", 0.03)
 

@@ -52,6 +52,7 @@ class Rig:
             env=os.environ | {"OMP_NUM_THREADS": "1"},
             stdin=theirs,
             stdout=subprocess.DEVNULL,
+            start_new_session=True,  # Linux shares the processor by session, and each driver has one of its own
         )
         with ours, theirs:
             self._link = ours.makefile("rw")
