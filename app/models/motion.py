@@ -10,7 +10,8 @@ from app.models.geometry import lifted
 
 MAX_SPEED_M_S = 0.25
 _ARC_WAYPOINTS = 7
-LIFT_PER_LENGTH = 0.32
+LIFT_PER_LENGTH = {1: 0.32, 2: 0.38}
+"""By the number of arms. A flap that hangs from one corner collapses sideways if it is lifted as high."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,7 @@ def carrying_arcs(picks_m: ArrayLike, places_m: ArrayLike, lift_m: float | None 
     """
     picks, places = np.asarray(picks_m, float), np.asarray(places_m, float)
     lengths_m = np.linalg.norm((places - picks)[:, :2], axis=1)
-    lifts_m = LIFT_PER_LENGTH * lengths_m if lift_m is None else np.full(len(picks), lift_m)
+    lifts_m = LIFT_PER_LENGTH[len(picks)] * lengths_m if lift_m is None else np.full(len(picks), lift_m)
     angles = np.linspace(0.0, np.pi, _ARC_WAYPOINTS)[:, None, None]
     return (
         picks

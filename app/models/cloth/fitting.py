@@ -11,7 +11,8 @@ from app.models.geometry import similarity, transform
 from app.models.observation import Observation
 
 _TOWEL_FILLS_ITS_BOX = 0.88
-_THICKNESS_M = 0.001, 0.015
+_THICKNESS = 0.008, 0.05
+"""In cloth sizes. Thinner layers would snag on each other in a mesh this coarse."""
 
 
 def cloth_like(flat: Observation, particles: int = DEFAULT_PARTICLES) -> ParticleCloth:
@@ -28,7 +29,7 @@ def cloth_like(flat: Observation, particles: int = DEFAULT_PARTICLES) -> Particl
         mesh = rectangle(width_m, length_m, particles)
     else:
         mesh = from_outline(_simplified(outline_m, flat.area_m2), particles)
-    thickness_m = float(np.clip(np.median(flat.height_m[flat.mask]), *_THICKNESS_M))
+    thickness_m = float(np.clip(np.median(flat.height_m[flat.mask]), *np.multiply(_THICKNESS, flat.size_m)))
     return ParticleCloth(mesh, Fabric(thickness_m), table_from_cloth)
 
 

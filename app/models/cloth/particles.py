@@ -29,10 +29,19 @@ class ParticleCloth(Cloth):
         super().__init__(mesh, fabric, table_from_cloth)
         self._material = _material(mesh, fabric)
 
-    def copy(self, positions_m: Points3 | None = None) -> "ParticleCloth":
-        """An independent cloth at rest, in the same shape unless given another."""
+    def copy(self) -> "ParticleCloth":
+        """An independent cloth at rest in the same shape."""
         other = copy.copy(self)
-        other.lay(self.positions_m if positions_m is None else positions_m)
+        other.lay(self.positions_m)
+        return other
+
+    def reshaped(self, positions_m: Points3) -> "ParticleCloth":
+        """A copy in a slightly different shape, whose links have grown or shrunk to match, so that it stays so."""
+        other, (links, terms) = self.copy(), (self._material.links, self._material.link_terms.copy())
+        other.lay(positions_m)
+        old, new = (np.square(np.diff(at[links], axis=1)).sum(axis=(1, 2)) for at in (self.positions_m, positions_m))
+        terms[:, 0] *= np.clip(new / (old + 1e-12), 0.8, 1.25)
+        other._material = self._material._replace(link_terms=terms)
         return other
 
     def after(self, carry: Carry) -> "ParticleCloth":

@@ -9,8 +9,6 @@ from app.models.yaml_file import choices
 if TYPE_CHECKING:
     from app.models.policies.tracker import Tracker
 
-_VIEWS = 4
-
 
 def policy_names() -> list[str]:
     return ["flow", "flow-paper", "human", "auto"]
@@ -30,7 +28,7 @@ def load_policy(
     from app.models.policies.flow import FlowPolicy, NetworkPolicy
     from app.models.policies.human import HumanPolicy
     from app.models.policies.policy import Policy
-    from app.models.policies.reading import Reader
+    from app.models.policies.reading import VIEWS, Reader
     from app.models.policies.tracker import Tracker
 
     own = "flow-paper" if name == "flow-paper" else "flow"
@@ -38,7 +36,7 @@ def load_policy(
         network: load_weights(Path(weights), own) if weights and network == own else shipped_weights(network)
         for network in ("flow", own)
     }
-    reader = Reader(used["flow"].network, _VIEWS)
+    reader = Reader(used["flow"].network, VIEWS)
     policy: Policy
     if name == "human":
         policy = HumanPolicy()

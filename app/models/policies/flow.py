@@ -44,7 +44,8 @@ class FlowPolicy(NetworkPolicy):
     """Tries the action and its neighbours on the twin first, and corrects only where that is expected to help."""
 
     def respond(self, situation: Situation) -> Proposal:
-        if situation.aim is None or situation.cloth is None:
+        # Where the twin finds nothing to do on a sub-goal that is plainly not reached, it is the twin that errs.
+        if situation.aim is None or situation.cloth is None or not (situation.aim.carry.arms or situation.tries):
             return self._from_reading(situation.observation, situation.reading)
         carry = next_action(situation.cloth, situation.aim, situation.reading.carries, self._arms)
         answer = partial(Proposal, layers=situation.reading.layers)

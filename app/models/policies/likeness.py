@@ -61,7 +61,7 @@ class Likeness:
             squared = np.square(cloth.positions_m[:, None, :2] - starts_m).sum(axis=2)
             weights = 1 / (1 + squared / width_m**2) ** 3
             shifts_m = weights @ (ends_m - starts_m) / weights.sum(axis=1, keepdims=True)
-            cloth = cloth.copy(cloth.positions_m + lifted(shifts_m))
+            cloth = cloth.reshaped(cloth.positions_m + lifted(shifts_m))
         return cloth
 
 

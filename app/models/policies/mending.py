@@ -1,20 +1,25 @@
 """The next action for a twin that is on its way to an aim."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
 from app.models.cloth.folds import Carry, hull_corners
 from app.models.cloth.particles import ParticleCloth
-from app.models.policies.search import Trial, best_of, refined
+from app.models.policies.search import best_of, refined
 from app.models.policies.situation import Aim
 
 _TRIALS = 10
-_WORTHWHILE = 0.7
+_WORTHWHILE = 0.6
 """A correction must be expected to leave at most this share of the error."""
-_OPENING_LIFTS = 0.32, 0.45, 0.6
-_STYLES = (0.0, 0.32), (0.07, 0.22), (0.07, 0.48)
-"""How far past its place a point is pulled, which draws out slack, and how high: both as shares of its way."""
+_STRAY = 0.4
+"""A point is worth carrying if it has this share of the worst gap."""
+# Lengths below are shares of a move's length.
+_OPENINGS = (0.08, 0.44), (0.04, 0.5), (0.0, 0.32)
+"""How far short one arm stops, and how high it lifts. Short and high leaves the flap free to follow the other corner."""
+_STYLES = (0.03, 0.34), (0.07, 0.3), (0.03, 0.45), (0.0, 0.32)
+"""How far outwards of its place a stray point is pulled, which draws out slack, and how high it is lifted."""
 
 
 def next_action(cloth: ParticleCloth, aim: Aim, guesses: Sequence[Carry], arms: int) -> Carry | None:
@@ -30,28 +35,31 @@ def next_action(cloth: ParticleCloth, aim: Aim, guesses: Sequence[Carry], arms: 
 
 
 def _first_of_two(aim: Aim) -> Carry:
-    """For one arm: the opening of a two-arm fold after which a second action comes nearest."""
+    """For one arm: the opening of a two-arm fold that leaves second actions the best odds."""
 
-    def finished(opening: Carry) -> Trial:
+    def prospect_m(opening: Carry) -> float:
         cloth = aim.start.after(opening)
-        return best_of(cloth, _corrections(cloth, aim, arms=1, most=1), aim.error_m)
+        return sum(aim.error_m(cloth.after(second)) for second in islice(_corrections(cloth, aim, arms=1), 2))
 
-    singles = [aim.carry.only(arm) for arm in (0, 1)]
-    openings = [single._replace(lift_m=lift * single.length_m) for single in singles for lift in _OPENING_LIFTS]
-    return min(openings, key=lambda opening: finished(opening).error)
+    openings = [
+        Carry(single.picks_m, single.places_m + short * (single.picks_m - single.places_m), lift * single.length_m)
+        for short, lift in _OPENINGS
+        for single in (aim.carry.only(0), aim.carry.only(1))
+    ]
+    return min(openings, key=prospect_m)
 
 
-def _corrections(cloth: ParticleCloth, aim: Aim, arms: int, most: int = 3) -> Iterator[Carry]:
-    """Carry the stray points that were held, or else stray corners, to where they belong."""
+def _corrections(cloth: ParticleCloth, aim: Aim, arms: int) -> Iterator[Carry]:
+    """Carry the stray points that were held, or else stray corners, to where they belong; the likeliest first."""
     now_m, wanted_m = cloth.positions_m[:, :2].astype(float), aim.end.positions_m[:, :2].astype(float)
     gaps_m = aim.gaps_m(cloth)
-    held, corners = (
-        sorted(group, key=lambda k: -gaps_m[k]) for group in (aim.held, hull_corners(now_m, cloth.mesh.size_m))
-    )
-    strays = [k for k in dict.fromkeys([*held, *corners]) if gaps_m[k] > 0.4 * gaps_m.max()] or [gaps_m.argmax()]
-    grips = [[k] for k in strays[:most]] + [held] * (len(held) == arms == 2)
+    held = sorted(aim.held, key=lambda k: -gaps_m[k])
+    corners = sorted(hull_corners(now_m, cloth.mesh.size_m), key=lambda k: -gaps_m[k])
+    strays = [k for k in dict.fromkeys([*held, *corners]) if gaps_m[k] > _STRAY * gaps_m.max()] or [gaps_m.argmax()]
+    grips = [[k] for k in strays[:2]] + [held] * (len(held) == arms == 2)
     for grip in grips:
-        ways_m = wanted_m[grip] - now_m[grip]
+        carry = Carry(now_m[grip], wanted_m[grip])
+        outwards = carry.places_m - wanted_m.mean(axis=0)
+        outwards /= np.linalg.norm(outwards, axis=1, keepdims=True) + 1e-9
         for beyond, lift in _STYLES:
-            carry = Carry(now_m[grip], wanted_m[grip], lift * float(np.linalg.norm(ways_m, axis=1).max()))
-            yield carry.to(carry.places_m + beyond * ways_m)
+            yield carry.to(carry.places_m + beyond * carry.length_m * outwards)._replace(lift_m=lift * carry.length_m)

@@ -18,6 +18,7 @@ from app.models.learning.window import encode, from_unit, window_around
 from app.models.observation import Observation
 from app.models.relief import Relief
 
+VIEWS = 4
 _ONE_ARM_WITHIN = 0.2
 """Picks or places nearer than this, in cloth sizes, call for one arm. The paper's 30 pixels are 0.28."""
 _AGREEMENT = 0.08

@@ -60,7 +60,7 @@ class _Step(NamedTuple):
         moved = carry.to(carry.places_m + self.places_m)
         if not self.lift:
             return moved
-        lift = (carry.lift_m / carry.length_m if carry.lift_m else LIFT_PER_LENGTH) + self.lift
+        lift = (carry.lift_m / carry.length_m if carry.lift_m else LIFT_PER_LENGTH[carry.arms]) + self.lift
         return moved._replace(lift_m=float(np.clip(lift, *_LIFTS)) * moved.length_m)
 
 

@@ -47,7 +47,7 @@ class Tracker(Policy):
             if not isinstance(value, Observation):
                 raise BadInput(f"The {name} is a {type(value).__name__}; pass a Frame through `observe` first.")
         if self._twin:
-            self._twin.update(observation)
+            self._twin.update(observation, self._aim.end if self._aim and self._aim.sure else None)
         if not _same_picture(goal, self._goal):
             self._goal, self._aim, self._tries = goal, None, 0
         coverage = observation.area_m2 / self._flat.area_m2 if self._flat else None

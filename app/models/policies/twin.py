@@ -16,6 +16,7 @@ _PARTICLES = 529
 _EXPLAINING_TRIALS = 5
 _GRASP_PRIOR = 0.015
 """Most grasps hold, so a miss must explain the picture better by this much."""
+_HOPE_PRIOR = 0.03
 _CLOSE_IOU = 0.95
 _MATCHING_IOU = 0.8
 _MATCHING_FLOW = 0.06
@@ -39,13 +40,18 @@ class Twin:
         """These moves were made since the last picture."""
         self._made.append(Carry.of(moves))
 
-    def update(self, observation: Observation) -> None:
-        """Carry the twin through what was done, or else through whatever explains the picture, and correct it."""
+    def update(self, observation: Observation, hoped: ParticleCloth | None) -> None:
+        """Carry the twin through what was done, or else through whatever explains the picture, and correct it.
+
+        A fold may come off where the twin's pleats, so the `hoped` result is taken if it is clearly more like it.
+        """
         if observation is self._seen and not self._made:
             return
         likeness = Likeness(observation, self.size_m)
         self.missed = ()
         cloth = None if self.cloth is None else self._explained(self.cloth, likeness)
+        if hoped and (cloth is None or likeness.error(hoped) < likeness.error(cloth) - _HOPE_PRIOR):
+            cloth, self.missed = hoped, ()
         looks_flat = observation.area_m2 > _FLAT_COVERAGE * self._flat.area_m2
         if looks_flat and (cloth is None or likeness.iou(cloth) < _CLOSE_IOU):
             cloth = cloth_like(observation, _PARTICLES)

@@ -1,0 +1,80 @@
+"""What each part of `flow` contributes in rough conditions: the `fold` suite's cases with one part left out.
+
+python -m benchmarks.ablation [--cases N] [--seed N] [VARIANT...]
+"""
+
+import argparse
+from dataclasses import replace
+from functools import partial
+
+import torch
+
+from app import load_policy
+from app.controllers.benchmark import play
+from app.controllers.workers import in_parallel
+from app.models.evaluation.case import Outcome
+from app.models.evaluation.fold import fold_case
+from app.models.evaluation.scores import estimate
+from app.models.learning.blocks import read_at
+from app.models.learning.flow_network import FlowNetwork
+from app.models.learning.network import Prediction
+from app.models.learning.weights import shipped_weights
+from app.models.policies.flow import FlowPolicy, NetworkPolicy
+from app.models.policies.policy import Policy
+from app.models.policies.reading import VIEWS, Reader
+from app.models.policies.situation import Situation
+from app.models.policies.tracker import Tracker
+from app.models.proposal import Call, Proposal, Verdict
+
+
+class OneTry(FlowPolicy):
+    def respond(self, situation: Situation) -> Proposal:
+        proposal = super().respond(situation)
+        return replace(proposal, moves=(), verdict=Verdict(Call.STUCK, "")) if situation.tries else proposal
+
+
+class PlacesFromFlow(FlowNetwork):
+    def predict(self, pictures: torch.Tensor) -> Prediction:
+        found = super().predict(pictures)
+        places = [pick + read_at(found.flow, pick) for pick in found.picks.unbind(dim=1)]
+        return found._replace(places=torch.stack(places, dim=1))
+
+
+def without_refinement() -> Policy:
+    reader = Reader(shipped_weights("flow").network, VIEWS)
+    return Tracker(OneTry(reader, arms=2), reader, {})
+
+
+def without_twin_or_place_head() -> Policy:
+    network = PlacesFromFlow().eval()
+    network.load_state_dict(shipped_weights("flow").network.state_dict())
+    reader = Reader(network, VIEWS)
+    return Tracker(NetworkPolicy(reader, arms=2), reader, {}, with_twin=False)
+
+
+VARIANTS = {
+    "flow": (load_policy, 2),
+    "no-refinement": (without_refinement, 2),
+    "no-second-arm": (partial(load_policy, arms=1), 1),
+    "no-twin": (partial(load_policy, twin=False), 2),
+    "no-twin-no-place-head": (without_twin_or_place_head, 2),
+}
+
+
+def figure(outcomes: list[Outcome], key: str) -> str:
+    mean, low, high = estimate([outcome.scores[key] for outcome in outcomes])
+    return f"{mean:.3g} ({low:.3g} to {high:.3g})"
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("variants", nargs="*", default=VARIANTS)
+    parser.add_argument("--cases", type=int, default=48)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--workers", type=int)
+    given = parser.parse_args()
+    cases = [partial(fold_case, index, "builtin", given.seed) for index in range(given.cases)]
+    for name in given.variants:
+        new_policy, arms = VARIANTS[name]
+        outcomes = list(in_parallel(partial(play, new_policy=new_policy, arms=arms), cases, given.workers))
+        print(f"| {name} | {figure(outcomes, 'success')} | {figure(outcomes, 'error_mm')} |", flush=True)
