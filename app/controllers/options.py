@@ -15,6 +15,8 @@ class Options:
     goal: str | Path | Goal | None = None
     """A built-in name, a recipe, a picture, a frame or a folder of them, or a loaded goal."""
     policy: str | Policy = "flow"
+    weights: Path | None = None
+    """For the policy named above, in place of its shipped ones."""
     seed: int = 0
     fixed_goal: bool = False
     """Keep the goal's table positions instead of aligning it to the cloth."""

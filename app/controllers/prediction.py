@@ -35,6 +35,7 @@ def predict(
     arms: int = 2,
     fixed_goal: bool = False,
     depth_scale_m: float | None = None,
+    weights: Path | None = None,
 ) -> Prediction:
     """The next action for the cloth in a frame. No goal, or `flatten`, asks to flatten it."""
     observation = observe_file(frame_path, depth_scale_m)
@@ -46,7 +47,7 @@ def predict(
     # Imported last: torch takes seconds, and bad input should not have to wait for it.
     from app.models.policies.catalogue import load_policy
 
-    policy = load_policy(policy_name, arms=arms)
+    policy = load_policy(policy_name, arms, weights)
     policy.reset(flat)
     return Prediction(observation, subgoal, policy.propose(observation, subgoal))
 

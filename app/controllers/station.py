@@ -34,6 +34,7 @@ class Station:
         self.recorder.note("start", seed=options.seed)
         self.background = Background(self.update)
         self._listener = listener
+        self._weights = {options.policy: options.weights}
         self._connected: tuple[Cell, Gate] | None = None
         self._stop_asked = False
         self._thread = threading.current_thread()
@@ -112,7 +113,8 @@ class Station:
         if isinstance(spec, Policy):
             policy = spec
         else:
-            policy = await self.background.run("Loading the policy.", _load, spec, len(self.cell.manipulators))
+            arms, weights = len(self.cell.manipulators), self._weights.get(spec)
+            policy = await self.background.run("Loading the policy.", _load, spec, arms, weights)
         await asyncio.to_thread(policy.reset, self.state.flat)
         self.options, self.policy = replace(self.options, policy=spec), policy
         self.recorder.note("policy", name=_name_of(spec), weights_sha256=getattr(policy, "weights_sha256", {}))
@@ -144,11 +146,11 @@ class Station:
         return self._connected
 
 
-def _load(name: str, arms: int) -> Policy:
+def _load(name: str, arms: int, weights: Path | None) -> Policy:
     from app.models.policies.catalogue import load_policy  # imports torch, which takes seconds
 
     preload_torch()
-    return load_policy(name, arms=arms)
+    return load_policy(name, arms, weights)
 
 
 def _name_of(policy: str | Policy) -> str:

@@ -34,15 +34,21 @@ class Grasp:
 
 
 def grasp_for(move: Move, observation: Observation, layout: Layout) -> Grasp:
-    """The place shifts as the pick's mirror image in the fold line, so that the fold stays the same."""
-    pick_m, place_m = np.array(move.pick_m[:2]), np.array(move.place_m[:2])
-    shift_m = _inside_m(pick_m, observation, layout.grasp_inset_m) - pick_m
+    ends_m = drawn_inside(np.array(move.pick_m[:2]), np.array(move.place_m[:2]), observation, layout.grasp_inset_m)
+    return Grasp(*ends_m, _yaw_rad(move, observation, layout), move.lift_m)
+
+
+def drawn_inside(
+    pick_m: Points2, place_m: Points2, observation: Observation, inset_m: float
+) -> tuple[Points2, Points2]:
+    """The pick within the mask. The place shifts as its mirror image in the fold line, so the fold stays the same."""
+    shift_m = _inside_m(pick_m, observation, inset_m) - pick_m
     across_m = place_m - pick_m
     if np.linalg.norm(across_m) > 2 * np.linalg.norm(shift_m):
         mirrored_m = shift_m - 2 * across_m * (shift_m @ across_m) / (across_m @ across_m)
     else:  # a nudge, whose fold line the new pick would lie beyond
         mirrored_m = shift_m
-    return Grasp(pick_m + shift_m, place_m + mirrored_m, _yaw_rad(move, observation, layout), move.lift_m)
+    return pick_m + shift_m, place_m + mirrored_m
 
 
 def top_m(observation: Observation, point_m: Points2) -> float:

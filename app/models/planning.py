@@ -14,7 +14,7 @@ from app.models.geometry import lifted
 from app.models.grasping import Grasp, grasp_for, top_m
 from app.models.layout import Layout
 from app.models.limits import MAX_STRETCH_M, BadPosture, format_mm
-from app.models.motion import MotionPlan, carrying_arcs
+from app.models.motion import MotionPlan, carrying_arcs, without_stretch
 from app.models.observation import Observation
 from app.models.route import Route, Stance, nearest_turn
 
@@ -99,7 +99,7 @@ class _Planner:
 
     def _pick_and_place(self, route: Route, arms: Sequence[int], grasps: Sequence[Grasp], dry: bool) -> None:
         seen, picks_m = self.observation, np.array([grasp.pick_m for grasp in grasps])
-        places_m = _without_stretch(picks_m, np.array([grasp.place_m for grasp in grasps]))
+        places_m = _without_slight_stretch(picks_m, np.array([grasp.place_m for grasp in grasps]))
         grasps_m, releases_m = lifted(picks_m), lifted(places_m)
         for index, grasp_m, release_m in zip(arms, grasps_m, releases_m, strict=True):
             arm = list(self.layout.arms.values())[index]
@@ -133,9 +133,7 @@ def _check_move(move: Move, observation: Observation, layout: Layout) -> None:
             raise UnsafeMotion(f"The {end} at {format_mm(point_m)} is out of reach.")
 
 
-def _without_stretch(picks_m: Points2, places_m: Points2) -> Points2:
+def _without_slight_stretch(picks_m: Points2, places_m: Points2) -> Points2:
     held_m, placed_m = (np.linalg.norm(ends[0] - ends[-1]) for ends in (picks_m, places_m))
-    if not held_m < placed_m <= held_m + max(held_m * _FORGIVEN_STRETCH, MAX_STRETCH_M):
-        return places_m
-    middle_m = places_m.mean(axis=0)
-    return middle_m + (places_m - middle_m) * held_m / placed_m
+    slight = placed_m <= held_m + max(held_m * _FORGIVEN_STRETCH, MAX_STRETCH_M)
+    return without_stretch(picks_m, places_m) if slight else places_m

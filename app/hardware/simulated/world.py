@@ -1,6 +1,5 @@
 """A simulated cloth in the hands of any arms, simulated or real."""
 
-import numpy as np
 
 from app.models.cloth.body import Cloth
 from app.models.cloth.scene import Scene
@@ -17,11 +16,7 @@ class World:
     def follow(self, stance: Stance, duration_s: float) -> None:
         """The grippers went straight here in this time. Those that have closed pinch the cloth, or let go of it."""
         self.cloth.advance(dict(enumerate(stance.tips_m)), duration_s)
-        for gripper in np.flatnonzero(stance.closed != self._stance.closed).tolist():
-            if stance.closed[gripper]:
-                self.cloth.grasp(gripper, stance.tips_m[gripper])
-            else:
-                self.cloth.release(gripper)
+        self.cloth.work_fingers(stance.tips_m, self._stance.closed, stance.closed)
         self._stance = stance
 
     def picture(self, exposures: int = 1, with_cloth: bool = True) -> Frame:

@@ -3,12 +3,10 @@
 from dataclasses import replace
 from functools import partial
 
-import cv2
-import numpy as np
-
 from app.models.action import Action
 from app.models.cloth.folds import Carry
 from app.models.errors import BadInput
+from app.models.grasping import drawn_inside
 from app.models.observation import Observation
 from app.models.policies.mending import next_action
 from app.models.policies.policy import Policy
@@ -55,14 +53,8 @@ class FlowPolicy(NetworkPolicy):
 
 
 def _moves(carry: Carry, observation: Observation) -> Action:
-    """Each pick is drawn just inside the mask, and its place shifts as the mirror image of that step."""
-    depths = cv2.distanceTransform(observation.mask.astype(np.uint8), cv2.DIST_L2, 5)
-    rows, columns = np.nonzero(depths >= min(_INSET * observation.size_m / observation.grid.cell_m + 0.5, depths.max()))
-    inside_m = observation.grid.to_table(np.column_stack([columns, rows]))
-    moves = []
-    for pick_m, place_m in zip(*carry.ends_m, strict=True):
-        step_m = inside_m[np.square(inside_m - pick_m).sum(axis=1).argmin()] - pick_m
-        way_m = place_m - pick_m
-        mirrored_m = step_m - 2 * way_m * (step_m @ way_m) / max(way_m @ way_m, 1e-12)
-        moves.append(replace(observation.move(pick_m + step_m, place_m + mirrored_m), lift_m=carry.lift_m))
-    return tuple(moves)
+    inset_m = _INSET * observation.size_m
+    ends_m = (
+        drawn_inside(pick_m, place_m, observation, inset_m) for pick_m, place_m in zip(*carry.ends_m, strict=True)
+    )
+    return tuple(replace(observation.move(pick_m, place_m), lift_m=carry.lift_m) for pick_m, place_m in ends_m)

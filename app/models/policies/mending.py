@@ -17,7 +17,7 @@ _STRAY = 0.4
 """A point is worth carrying if it has this share of the worst gap."""
 # Lengths below are shares of a move's length.
 _OPENINGS = (0.08, 0.44), (0.04, 0.5), (0.0, 0.32)
-"""How far short one arm stops, and how high it lifts. Short and high leaves the flap free to follow the other corner."""
+"""How far short one arm stops, and how high it lifts. Short and high leaves the flap free to follow."""
 _STYLES = (0.03, 0.34), (0.07, 0.3), (0.03, 0.45), (0.0, 0.32)
 """How far outwards of its place a stray point is pulled, which draws out slack, and how high it is lifted."""
 

@@ -70,7 +70,10 @@ class Situation:
 def find_aim(twin: Twin, cloth: ParticleCloth, goal: Observation, reading: Reading) -> Aim:
     """Improve the network's action until the twin's result looks most like the sub-goal."""
     likeness = Likeness(goal, twin.size_m)
-    best = best_of(cloth, [NOTHING, *_guesses(reading.carries, cloth)], likeness.error)
+    first, *others = _guesses(reading.carries, cloth)
+    best, rival = best_of(cloth, [NOTHING, first], likeness.error), best_of(cloth, [NOTHING, *others], likeness.error)
+    if rival.error < best.error - _MARGIN:
+        best = rival
     best = refined(cloth, best, likeness.error, _AIMING_TRIALS, _MARGIN)
     return Aim(cloth, best.carry, best.result, twin.matches(best.result, likeness))
 

@@ -7,7 +7,7 @@ import typer
 
 from app.models.errors import FoldstationError
 from app.views.cli import bench, calibrate, doctor, learn, predict, run, show
-from app.views.cli.options import CellOption, FixedGoalOption, OutOption, PolicyOption, SeedOption
+from app.views.cli.options import CellOption, FixedGoalOption, OutOption, PolicyOption, SeedOption, WeightsOption
 from app.views.cli.output import say
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -30,6 +30,7 @@ def console(
     ] = None,
     out: OutOption = None,
     policy: PolicyOption = "flow",
+    weights: WeightsOption = None,
     seed: SeedOption = 0,
     fixed_goal: FixedGoalOption = False,
 ) -> None:
@@ -46,7 +47,9 @@ def console(
     read_cell_file(cell)
     if out:
         require_new_folder(out)
-    raise typer.Exit(launch(cell, goal, out, policy, seed, fixed_goal))
+    raise typer.Exit(
+        launch(cell=cell, goal=goal, out=out, policy=policy, weights=weights, seed=seed, fixed_goal=fixed_goal)
+    )
 
 
 def main() -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from app.views.cli.options import FixedGoalOption, PolicyOption
+from app.views.cli.options import FixedGoalOption, PolicyOption, WeightsOption
 from app.views.cli.output import JsonOption, print_result
 
 _MOVE_KEYS = ("pick_px", "place_px", "pick_m", "place_m")
@@ -18,6 +18,7 @@ def predict(
         Argument(metavar="[GOAL]", help="A built-in name, a recipe, a picture, a frame or a folder; else flatten."),
     ] = None,
     policy: PolicyOption = "flow",
+    weights: WeightsOption = None,
     arms: Annotated[int, Option(metavar="N", min=1, max=2, help="How many arms may move at once.")] = 2,
     figure: Annotated[Path | None, Option(metavar="PNG", help="Draw the proposal and its evidence here.")] = None,
     fixed_goal: FixedGoalOption = False,
@@ -31,7 +32,7 @@ def predict(
     from app.models.pictures import write_picture
     from app.views.reports.figure import draw_proposal
 
-    result = prediction.predict(frame, goal, policy, arms, fixed_goal, depth_scale_m)
+    result = prediction.predict(frame, goal, policy, arms, fixed_goal, depth_scale_m, weights)
     proposal = result.proposal
     if figure is not None:
         write_picture(figure, draw_proposal(result.observation, result.subgoal, proposal))

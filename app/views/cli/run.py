@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from app.models.errors import BadInput
-from app.views.cli.options import CellOption, FixedGoalOption, OutOption, PolicyOption, SeedOption
+from app.views.cli.options import CellOption, FixedGoalOption, OutOption, PolicyOption, SeedOption, WeightsOption
 from app.views.cli.output import JsonOption, print_result, say
 
 
@@ -20,6 +20,7 @@ def run(
     goal: Annotated[str, typer.Argument(help="A built-in name, a recipe, a picture, a frame or a folder of them.")],
     cell: CellOption = "sim",
     policy: PolicyOption = "flow",
+    weights: WeightsOption = None,
     seed: SeedOption = 0,
     start: Annotated[Start, typer.Option(help="How the cloth lies at first.")] = Start.FLAT,
     yes: Annotated[
@@ -41,7 +42,14 @@ def run(
     from app.controllers.running import run_goal
 
     options = Options(
-        cell=cell, goal=goal, policy=policy, seed=seed, fixed_goal=fixed_goal, depth_scale_m=depth_scale_m, out=out
+        cell=cell,
+        goal=goal,
+        policy=policy,
+        weights=weights,
+        seed=seed,
+        fixed_goal=fixed_goal,
+        depth_scale_m=depth_scale_m,
+        out=out,
     )
     result = run_goal(
         options,

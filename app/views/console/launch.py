@@ -6,8 +6,7 @@ import os
 import signal
 import sys
 import traceback
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import qasync
 from PySide6.QtWidgets import QApplication
@@ -21,15 +20,15 @@ _SWITCH_INTERVAL_S = 0.0005
 _OBJECTS_PER_COLLECTION = 20_000
 
 
-def launch(cell: str | None, goal: str | None, out: Path | None, policy: str, seed: int, fixed_goal: bool) -> int:
+def launch(**options: Any) -> int:
+    """Takes the fields of `Options`."""
     app = application()  # Its setting of the collector speeds up the imports below.
     from app.controllers.options import Options
     from app.views.console.window import Console
 
-    options = Options(cell=cell, goal=goal, out=out, policy=policy, seed=seed, fixed_goal=fixed_goal)
     with qasync.QEventLoop(app) as loop:
         asyncio.set_event_loop(loop)
-        console = Console(options)
+        console = Console(Options(**options))
         _outlive_errors(console, loop)
         for ending in (signal.SIGINT, signal.SIGTERM):
             signal.signal(ending, lambda *_: loop.call_soon(console.close))
