@@ -8,6 +8,7 @@ import atexit
 import fcntl
 import os
 import signal
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -17,6 +18,7 @@ from app.models.errors import DeviceFault, StorageFault
 
 _ARMED = "armed"
 _LOOKING_PERIOD_S = 0.25
+_GLANCE_S = 0.05
 
 
 @contextmanager
@@ -55,7 +57,8 @@ def give_way_to_armed_cells(announce: bool = False) -> None:
         lock = _open(_ARMED)
         try:
             if not _take(lock):
-                if announce:
+                time.sleep(_GLANCE_S)  # it may only be another job, looking at the same moment
+                if announce and not _take(lock):
                     os.write(2, b"\nPaused while a real cell is armed.\n")
                 fcntl.flock(lock, fcntl.LOCK_EX)
         finally:

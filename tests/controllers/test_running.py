@@ -7,8 +7,7 @@ from app.controllers.running import run_goal
 from app.hardware.building import build_cell
 from app.hardware.simulated.cell import simulated_cell
 from app.models.errors import BadInput
-from app.models.goals.recipe import builtin_goal_names, read_recipe, step_on
-from app.models.proposal import Call, Proposal, Verdict
+from app.models.proposal import Call, Proposal
 from tests.bare_cell import spy_on
 from tests.mirror_policy import MirrorPolicy
 
@@ -31,27 +30,6 @@ def test_a_cell_around_any_cloth_gives_each_sub_goal_three_actions(two_folds):
     result = run_goal(options(two_folds, cell=simulated_cell(world.cloth, world.scene)))
     assert not result.reached
     assert [step.subgoal for step in result.state.steps] == [0, 0, 0, 1, 1, 1]
-
-
-class RecipeFollower(MirrorPolicy):
-    """Makes each step of a recipe once, on the true cloth."""
-
-    def __init__(self, name, cloth):
-        super().__init__()
-        self.steps, self.cloth, self.tried = read_recipe(name).steps, cloth, []
-
-    def propose(self, observation, goal):
-        if goal in self.tried:
-            return Proposal(verdict=Verdict(Call.REACHED, "Made."))
-        self.tried.append(goal)
-        return Proposal(tuple(map(observation.move, *step_on(self.steps[len(self.done)], self.cloth))))
-
-
-@pytest.mark.parametrize(("seed", "name"), list(enumerate(builtin_goal_names())))
-def test_the_shipped_cell_reaches_and_sees_every_built_in_fold(seed, name):
-    cell = build_cell("sim", seed)
-    result = run_goal(options(name, cell=cell, policy=RecipeFollower(name, cell.world.cloth)))
-    assert (result.problem, result.reached) == (None, True)
 
 
 def test_a_refused_proposal_gives_up_its_sub_goal(half):

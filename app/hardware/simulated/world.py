@@ -1,6 +1,5 @@
 """A simulated cloth in the hands of any arms, simulated or real."""
 
-
 from app.models.cloth.body import Cloth
 from app.models.cloth.scene import Scene
 from app.models.frame import Frame

@@ -26,7 +26,6 @@ _SCORED_BATCHES = 24
 class Trainer:
     def __init__(self, policy: str, episodes: Sequence[Episode], checkpoint: Path, seed: int) -> None:
         torch.manual_seed(seed)
-        torch.set_flush_denormal(True)  # the far tails of a softmax would slow a CPU severalfold
         self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         self.network = NETWORKS[policy]().to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.step, self.processor_s = 0, 0.0
@@ -76,9 +75,11 @@ class Trainer:
         }
 
     def _learn(self, batch: Sample, rate: float) -> dict[str, float]:
+        torch.set_flush_denormal(True)  # the far tails of a softmax would slow a CPU severalfold
         losses = self.network.losses(*self._tensors(batch))
         self.network.zero_grad()
         torch.stack(list(losses.values())).sum().backward()
+        torch.set_flush_denormal(False)
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 5.0)
         for optimiser in self._optimisers:
             optimiser.param_groups[0]["lr"] = _LEARNING_RATE * rate

@@ -16,7 +16,7 @@ async def drag_a_corner(cell):
     corner_m, gate = cell.world.cloth.positions_m[0, :2].astype(float), Gate(cell)
     route = Route(cell.layout, cell.stance())
     route.go([0], lifted(corner_m), closed=True)
-    route.go([0], lifted(0.7 * corner_m, 0.02), closed=False)
+    route.go([0], lifted(0.2 * corner_m, 0.02), closed=False)
     await gate.run(gate.permit(route.plan()))
     frame = await cell.capture()
     await cell.disconnect()
