@@ -76,5 +76,5 @@ class NoticingPolicy(MirrorPolicy):
 
 
 if __name__ == "__main__":
-    station._load = lambda name, arms: MirrorPolicy()
+    station._load = lambda *_: MirrorPolicy()
     main()

@@ -19,9 +19,12 @@ from app.models.evaluation.fold import fold_case
 from app.models.evaluation.summary import Row, ffn_summary, fold_summary
 from app.models.evaluation.verdicts import judge_case
 from app.models.layout import open_table
+from app.models.learning.window import window_around
 from app.models.policies.policy import Policy
+from app.models.relief import Relief
 
 FOLD_CASES = 200
+_PICTURE_CELLS = 160
 _VERDICT_CASES_PER_CASE = 0.3
 
 
@@ -81,4 +84,5 @@ def play(make_case: Callable[[], Case], new_policy: Callable[[], Policy], arms: 
     if scores.get("success") is False:
         scores["actions"] = MAX_ACTIONS * len(case.goal.subgoals)
     wanted = (result.state.goal or case.goal).subgoals[-1]
-    return Outcome(case.name, case.group, scores, idle, wanted, cloth.surface_m, cloth.mesh.triangles)
+    grid = window_around(wanted.outline_m, cloth.positions_m[:, :2], wanted.size_m, _PICTURE_CELLS)
+    return Outcome(case.name, case.group, scores, idle, Relief.of(wanted, grid), Relief.of(cloth, grid))

@@ -90,7 +90,7 @@ def test_a_bad_click_changes_nothing(opened, pixel, words):
 def test_the_human_policy_folds_by_clicks_without_a_goal(opened, monkeypatch):
     human = MirrorPolicy()
     human.propose = lambda observation, goal: Proposal()
-    monkeypatch.setattr(station, "_load", lambda name, arms: human)
+    monkeypatch.setattr(station, "_load", lambda *_: human)
     operator = opened(policy="human", goal=None)
     assert (operator.state.goal, operator.state.advice) == (None, "Click a pick on the cloth, then its place.")
     corner_m = 0.97 * operator.cell.world.cloth.positions_m[0]

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from app.models.arrays import Indices, Points3, Pose
+from app.models.arrays import Points3, Pose
 from app.models.cloth.body import Cloth
 from app.models.cloth.scene import Scene
 from app.models.goal import Goal
-from app.models.observation import Observation
+from app.models.relief import Relief
 
 Scores: TypeAlias = dict[str, float]
 
@@ -34,7 +34,7 @@ class Outcome:
     scores: Scores
     idle: Scores
     """The scores of doing nothing."""
-    wanted: Observation
+    wanted: Relief
     """The last sub-goal, as it was laid on the table."""
-    end_m: Points3
-    triangles: Indices
+    made: Relief
+    """The cloth at the end, on the same grid."""

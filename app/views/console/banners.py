@@ -55,10 +55,10 @@ class VerdictBanner(Banner):
     """The status line cannot carry it: once a sub-goal is reached, that speaks of the next."""
 
     def __init__(self, commands: Actions) -> None:
-        self._agree = CommandButton(commands["reached"], text="It is reached")
-        self._deny = CommandButton(commands["not_reached"], text="It is not")
+        self.agree = CommandButton(commands["reached"], text="It is reached")
+        self.deny = CommandButton(commands["not_reached"], text="It is not")
         self.retry = CommandButton(commands["retry"], text="Retry")
-        super().__init__("", self.retry, self._agree, self._deny, dismissible=True)
+        super().__init__("", self.retry, self.agree, self.deny, dismissible=True)
         self._step: Step | None = None
         self._goal: Goal | None = None
 
@@ -76,8 +76,8 @@ class VerdictBanner(Banner):
             self.say()
             return
         call = step.after.call
-        self._agree.setVisible(call is not Call.REACHED)
-        self._deny.setVisible(call is Call.REACHED)
+        self.agree.setVisible(call is not Call.REACHED)
+        self.deny.setVisible(call is Call.REACHED)
         set_tone(self, CALL_TONES[call])
         self.say(f"Sub-goal {step.subgoal + 1}: {call.upper()}. {step.after.reason}")
 

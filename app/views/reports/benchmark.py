@@ -8,12 +8,9 @@ import numpy as np
 from app.models.arrays import ColorImage
 from app.models.evaluation.case import Outcome
 from app.models.evaluation.summary import Row
-from app.models.learning.window import window_around
-from app.models.relief import Relief
 from app.views.reports import drawing
 from app.views.reports.colors import height_colors
 
-_CELLS = 180
 _COLUMNS, _ROWS = 4, 4
 
 
@@ -43,12 +40,10 @@ def contact_sheet(outcomes: Sequence[Outcome]) -> ColorImage:
 
 
 def _tile(outcome: Outcome) -> ColorImage:
-    wanted = outcome.wanted
-    grid = window_around(wanted.outline_m, outcome.end_m[:, :2], wanted.size_m, _CELLS)
-    reliefs = Relief.of(wanted, grid), Relief.drawn(outcome.end_m, outcome.triangles, grid)
     goal, result = (
         cv2.copyTo(height_colors(height_m, 0, float(np.quantile(height_m, 0.995))), (cover > 0.5).view(np.uint8))
-        for height_m, cover in reliefs
+        for height_m, cover in (outcome.wanted, outcome.made)
     )
-    drawing.outline(result, grid.to_cells(wanted.outline_m))
+    edges, _ = cv2.findContours((outcome.wanted.cover > 0.5).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    drawing.outline(result, max(edges, key=len)[:, 0])
     return drawing.titled(np.hstack([goal, result]), f"{outcome.name}: {outcome.scores['error_mm']:.1f} mm")

@@ -33,7 +33,7 @@ async def test_a_reached_subgoal_stays_announced_under_the_next_proposal_and_is_
     assert desk.state.subgoal_index == 1
     assert banner.text == f"Sub-goal 1: REACHED. {desk.state.steps[0].after.reason}"
 
-    await desk.push(banner.buttons[1])
+    await desk.push(banner.deny)
 
     assert desk.state.subgoal_index == 0
     assert not banner.isVisible()
@@ -50,7 +50,7 @@ async def test_a_shortfall_is_announced_with_its_whole_reason_and_is_overruled(o
     await desk.press("Return")
     assert banner.text == f"Sub-goal 1: {call.upper()}. {reason}"
 
-    await desk.push(banner.buttons[0])
+    await desk.push(banner.agree)
 
     assert desk.console.docks.strip.item(0).text() == "1 · done"
     (overrule,) = recorded(desk, "overrule")
