@@ -6,5 +6,5 @@ packaging/setup.sh test
 .venv/bin/ruff check .
 .venv/bin/ruff format --check .
 .venv/bin/mypy
-.venv/bin/lint-imports
-.venv/bin/pytest "$@"
+.venv/bin/lint-imports --no-logo
+OMP_NUM_THREADS=1 .venv/bin/pytest "$@" # the other core serves test controllers and drivers

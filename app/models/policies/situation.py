@@ -41,6 +41,11 @@ class Aim:
             np.abs(cloth.positions_m - self.start.positions_m).max() < _UNMOVED * cloth.mesh.size_m
         )
 
+    def is_made_by(self, carry: Carry, cloth: ParticleCloth) -> bool:
+        if carry.arms != self.carry.arms or not self.begins_at(cloth):
+            return False
+        return bool(np.abs(carry.ends_m - self.carry.ends_m).max() < _UNMOVED * cloth.mesh.size_m)
+
     def holds_for(self, cloth: ParticleCloth) -> bool:
         return self.begins_at(cloth) or (self.sure and self.carry.arms > 0 and cloth.mesh is self.start.mesh)
 

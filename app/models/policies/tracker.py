@@ -62,7 +62,8 @@ class Tracker(Policy):
         if moves:
             self._tries += 1
             if self._twin:
-                self._twin.note(moves)
+                carry, aim, cloth = Carry.of(moves), self._aim, self._twin.cloth
+                self._twin.note(carry, aim.end if aim and cloth and aim.is_made_by(carry, cloth) else None)
         self._policy.executed(moves)
 
     def preview(self, moves: Sequence[Move]) -> GhostLayer | None:

@@ -1,9 +1,7 @@
 """A simulated copy of the cloth, kept in step with it from pictures alone."""
 
-from collections.abc import Sequence
 from itertools import combinations
 
-from app.models.action import Move
 from app.models.cloth.fitting import cloth_like
 from app.models.cloth.folds import Carry
 from app.models.cloth.particles import ParticleCloth
@@ -16,11 +14,11 @@ _PARTICLES = 529
 _EXPLAINING_TRIALS = 5
 _GRASP_PRIOR = 0.015
 """Most grasps hold, so a miss must explain the picture better by this much."""
+_FLOW_WEIGHT = 3.0
 _HOPE_PRIOR = 0.03
 _CLOSE_IOU = 0.95
 _MATCHING_IOU = 0.8
 _MATCHING_FLOW = 0.06
-"""The mean flow from a picture to the twin, in cloth sizes."""
 _FLAT_COVERAGE = 0.97
 
 
@@ -30,15 +28,17 @@ class Twin:
     def __init__(self, reader: Reader, flat: Observation) -> None:
         self._reader, self._flat, self._seen = reader, flat, flat
         self._made: list[Carry] = []
+        self._rehearsed: ParticleCloth | None = None
         self.size_m = flat.size_m
         self.cloth: ParticleCloth | None = Likeness(flat, self.size_m).pulled(cloth_like(flat, _PARTICLES))
         """None while it does not match the picture. Replaced, never changed, so any thread may try actions on it."""
         self.missed: tuple[int, ...] = ()
         """The moves of the last action whose grasp, by the picture, came up empty."""
 
-    def note(self, moves: Sequence[Move]) -> None:
-        """These moves were made since the last picture."""
-        self._made.append(Carry.of(moves))
+    def note(self, carry: Carry, rehearsed: ParticleCloth | None) -> None:
+        """This was done since the last picture. `rehearsed` is how nearly the same action came out in a trial."""
+        self._made.append(carry)
+        self._rehearsed = rehearsed
 
     def update(self, observation: Observation, hoped: ParticleCloth | None) -> None:
         """Carry the twin through what was done, or else through whatever explains the picture, and correct it.
@@ -56,13 +56,14 @@ class Twin:
         if looks_flat and (cloth is None or likeness.iou(cloth) < _CLOSE_IOU):
             cloth = cloth_like(observation, _PARTICLES)
         self.cloth = likeness.pulled(cloth) if cloth is not None and self.matches(cloth, likeness) else None
-        self._seen, self._made = observation, []
+        self._seen, self._made, self._rehearsed = observation, [], None
 
     def matches(self, cloth: ParticleCloth, likeness: Likeness) -> bool:
-        if likeness.iou(cloth) < _MATCHING_IOU:
-            return False
-        reading = self._reader.read(likeness.observation, cloth, self.size_m)
-        return bool(reading.lengths_m.mean() < _MATCHING_FLOW * self.size_m)
+        return likeness.iou(cloth) >= _MATCHING_IOU and self._mean_flow(cloth, likeness) < _MATCHING_FLOW
+
+    def _mean_flow(self, cloth: ParticleCloth, likeness: Likeness) -> float:
+        """From the picture to a simulated cloth, in cloth sizes."""
+        return float(self._reader.read(likeness.observation, cloth, self.size_m).lengths_m.mean()) / self.size_m
 
     def _explained(self, cloth: ParticleCloth, likeness: Likeness) -> ParticleCloth:
         *earlier, last = self._made or [NOTHING]
@@ -72,7 +73,14 @@ class Twin:
         outcomes: dict[tuple[int, ...], Trial] = {}
         for held in (held for count in range(len(arms), -1, -1) for held in combinations(arms, count)):
             outcomes[held] = best_of(cloth, [last.only(*held)], likeness.error)
-        held = min(outcomes, key=lambda held: outcomes[held].error - _GRASP_PRIOR * len(held))
+        if self._rehearsed and (error := likeness.error(self._rehearsed)) < outcomes[tuple(arms)].error:
+            outcomes[tuple(arms)] = Trial(last, self._rehearsed, error)  # a millimetre can make a stack snag
+        costs = {held: outcome.error - _GRASP_PRIOR * len(held) for held, outcome in outcomes.items()}
+        # A miss can leave a stack's outline as it should be, so the network must agree that there was one.
+        held = min(costs, key=costs.__getitem__)
+        if len(held) < last.arms:
+            rivals = tuple(arms), held
+            held = min(rivals, key=lambda k: costs[k] + _FLOW_WEIGHT * self._mean_flow(outcomes[k].result, likeness))
         best = outcomes[held]
         self.missed = tuple(arm for arm in arms if arm not in held)
         if likeness.iou(best.result) < _CLOSE_IOU:  # a slip, or somebody's hand

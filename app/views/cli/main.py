@@ -1,5 +1,6 @@
 """The `foldstation` command. Commands import what is heavy only when they run, so that `--help` is instant."""
 
+import os
 import sys
 from typing import Annotated
 
@@ -53,6 +54,9 @@ def console(
 
 
 def main() -> None:
+    # Numeric threads that spin while they wait make a decision many times slower as soon as a core is busy.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         cli()
     except FoldstationError as error:

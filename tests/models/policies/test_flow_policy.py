@@ -180,7 +180,7 @@ def test_nothing_that_a_policy_holds_leads_to_the_simulated_world():
     assert not hidden & reachable(policy).keys()
 
 
-@pytest.mark.parametrize(("seed", "goal"), enumerate(builtin_goal_names()))
+@pytest.mark.parametrize(("seed", "goal"), list(enumerate(builtin_goal_names())))
 def test_every_built_in_fold_is_reached(seed, goal):
     result = run_goal(Options(goal=goal, seed=seed, record=False))
     assert result.reached and result.iou >= 0.9
