@@ -103,7 +103,7 @@ def signal_the_camera(number):
 
 TROUBLES = {
     "stop": (lambda operator, bench: operator.folding.stop(), "Motion was stopped"),
-    "protective stop": (lambda operator, bench: bench.rigs[0].trip(), "A protective stop halted the arm"),
+    "protective stop": (lambda operator, bench: bench.rigs[0].trip(), "protective stop"),
     "dropped link": (lambda operator, bench: bench.rigs[1].drop_link(), "'right' has a fault"),
     "silent link": (lambda operator, bench: bench.rigs[1].silence(), "'right' has a fault"),
     "lost camera": (signal_the_camera(signal.SIGKILL), "The camera has a fault"),

@@ -29,7 +29,11 @@ _SAFETY_STOPS = {
     _PROTECTIVE_STOP: "A protective stop halted the arm. Free its way, then clear the fault.",
 }
 _REMOTE_CONTROL = "Switch the pendant to Remote Control."
-_SCRIPT_ENDED = "The control program on the robot has stopped. Clear the fault to start it again."
+# The program's end can be heard a packet before its cause, and stopping the other arm must not wait for that.
+_SCRIPT_ENDED = (
+    "The control program on the robot has stopped, by a protective stop, an emergency stop or the pendant."
+    " See the pendant, then clear the fault."
+)
 _OPEN_FILES = resource.getrlimit(resource.RLIMIT_NOFILE)
 
 
