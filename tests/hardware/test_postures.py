@@ -9,7 +9,7 @@ import ur_analytic_ik
 from hypothesis import event, given, settings
 from hypothesis import strategies as st
 
-from app.controllers.single_motion import joint_move, move_once, tip_move
+from app.controllers.single_motion import move_once
 from app.hardware.gate import Gate, Lapsed
 from app.models.errors import DeviceFault, UnsafeMotion
 from app.models.geometry import similarity, transform
@@ -21,6 +21,7 @@ from app.models.recovery import Recovery, plan_recovery
 from app.models.route import Route
 from tests.bare_cell import spy_on
 from tests.example_cells import stand_in
+from tests.single_moves import joint_move, tip_move
 
 PANDA_LOW_RAD = (-2.8973, -1.7628, -2.8973, -3.0718, -2.8973, -0.0175, -2.8973)
 PANDA_HIGH_RAD = (2.8973, 1.7628, 2.8973, -0.0698, 2.8973, 3.7525, 2.8973)
