@@ -1,9 +1,27 @@
-"""What the trainer and the flow policies need of a network."""
+"""What the trainer needs of a network, and what the folding policies need of theirs."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
+import torch
 from torch import Tensor, nn
+
+
+class Network(nn.Module, ABC):
+    """Both methods take the parts of one batch of its `Lessons`, as tensors."""
+
+    learning_rate: ClassVar[float] = 0.004
+
+    def prepare(self) -> None:
+        """Before training from the start: the place to take over another network's weights."""
+
+    @abstractmethod
+    def losses(self, *batch: Any, **named: Any) -> dict[str, Tensor]:
+        """Named terms, to be summed."""
+
+    @abstractmethod
+    def errors(self, *batch: Any, **named: Any) -> dict[str, Tensor]:
+        """One value for each sample that can be scored, by a name that ends in its unit. Less is better."""
 
 
 class Prediction(NamedTuple):
@@ -19,15 +37,21 @@ class Prediction(NamedTuple):
     place_heat: Tensor | None
 
 
-class FoldNetwork(nn.Module, ABC):
+class FoldNetwork(Network):
+    """Learns from batches of `Sample`."""
+
     cells: ClassVar[int]
     """The side of the window that it sees."""
 
     @abstractmethod
-    def losses(
+    def predict(self, pictures: Tensor) -> Prediction: ...
+
+    def errors(
         self, pictures: Tensor, flow: Tensor, mask: Tensor, picks: Tensor, places: Tensor, acts: Tensor
     ) -> dict[str, Tensor]:
-        """Named terms, to be summed, for a batch of `Sample`."""
-
-    @abstractmethod
-    def predict(self, pictures: Tensor) -> Prediction: ...
+        """In percent of the window's side, with the arms in whichever order fits."""
+        found = self.predict(pictures)
+        truth, answer = torch.stack([picks, places], dim=1), torch.stack([found.picks, found.places], dim=1)
+        misses = torch.stack([(answer - order).norm(dim=3).mean(dim=2) for order in (truth, truth.flip(2))])
+        best = 50 * misses[misses.sum(dim=2).argmin(dim=0), torch.arange(len(acts))][acts > 0]
+        return {"pick_percent": best[:, 0], "place_percent": best[:, 1]}

@@ -34,7 +34,7 @@ def optimisers_for(network: nn.Module) -> list[torch.optim.Optimizer]:
     def is_matrix(weight: Tensor) -> bool:
         return weight.ndim > 1 and min(weight.flatten(1).shape) >= 16
 
-    weights = list(network.parameters())
+    weights = [weight for weight in network.parameters() if weight.requires_grad]
     others = [weight for weight in weights if not is_matrix(weight)]
     return [
         Muon(filter(is_matrix, weights)),

@@ -1,6 +1,8 @@
 """Training samples, drawn afresh from particles with the faults of real cloths, cameras and alignments."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import cv2
@@ -11,10 +13,13 @@ from app.models.arrays import Floats, Indices, Mask
 from app.models.cloth.overhead import true_flow
 from app.models.cloth.sensor import blotches
 from app.models.geometry import lifted, similarity, transform
+from app.models.learning.dataset import read_episodes
 from app.models.learning.episodes import Episode
+from app.models.learning.lessons import Lessons, split
 from app.models.learning.window import encode, to_unit, window_around
 from app.models.relief import Relief
 
+BATCH = 24
 _SHARE_ALREADY_THERE = 0.05
 _BATCHES_PER_DRAWING = 12
 _USES_PER_DRAWING = 3
@@ -34,6 +39,12 @@ class Sample(NamedTuple):
     places: Floats
     acts: Floats
     """1 where the picks and places are known, else 0."""
+
+
+def fold_lessons(folders: Sequence[Path], cells: int) -> Lessons:
+    episodes = [episode for folder in folders for episode in read_episodes(folder)]
+    training, held_out = (partial(batches, part, BATCH, cells) for part in split(episodes))
+    return Lessons(training, held_out, f"{len(episodes)} simulated episodes from `foldstation generate`")
 
 
 def batches(episodes: Sequence[Episode], size: int, cells: int, rng: np.random.Generator) -> Iterator[Sample]:

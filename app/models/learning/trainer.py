@@ -5,34 +5,39 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
-from app.models.learning.episodes import Episode
+from app.models.learning.learners import LEARNERS
+from app.models.learning.lessons import Lessons
 from app.models.learning.optimiser import optimisers_for
-from app.models.learning.samples import Sample, batches
-from app.models.learning.weights import NETWORKS, read_tensors, write_tensors
+from app.models.learning.weights import load_weights, read_tensors, write_tensors
 
-BATCH = 24
-_LEARNING_RATE = 0.004
+_FINE_TUNING_SHARE = 0.25
 _WARM_UP_STEPS = 60
 _COOLING_SHARE = 0.6
 _STEPS_PER_CHECKPOINT = 108
-_HELD_OUT_EVERY = 40
 _SCORED_BATCHES = 24
 
 
 class Trainer:
-    def __init__(self, policy: str, episodes: Sequence[Episode], checkpoint: Path, seed: int) -> None:
+    def __init__(self, policy: str, lessons: Lessons, checkpoint: Path, seed: int, start: Path | None = None) -> None:
+        """`start` is a weights file to fine-tune, more gently than a new network is trained."""
         torch.manual_seed(seed)
         self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        self.network = NETWORKS[policy]().to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network = LEARNERS[policy].network()
+        if start:
+            self.network.load_state_dict(load_weights(start, policy).network.state_dict())
+        else:
+            self.network.prepare()
+        self.network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.step, self.processor_s = 0, 0.0
-        self._policy, self._checkpoint, self._seed = policy, checkpoint, seed
+        self._policy, self._lessons, self._checkpoint, self._seed = policy, lessons, checkpoint, seed
+        self._rate = self.network.learning_rate * (_FINE_TUNING_SHARE if start else 1)
         self._optimisers = optimisers_for(self.network)
-        self._held_out = episodes[::_HELD_OUT_EVERY]
-        self._training = [episode for k, episode in enumerate(episodes) if k % _HELD_OUT_EVERY]
         if checkpoint.exists():
             self._resume()
 
@@ -45,7 +50,7 @@ class Trainer:
             rng = np.random.default_rng([self._seed, self.step])
             torch.manual_seed(rng.integers(2**32))
             stretch = min(_STEPS_PER_CHECKPOINT, steps - self.step)
-            for batch in islice(batches(self._training, BATCH, self.network.cells, rng), stretch):
+            for batch in islice(self._lessons.training(rng), stretch):
                 yield self._learn(
                     batch, min(1, (self.step + 1) / _WARM_UP_STEPS, (1 - self.step / steps) / _COOLING_SHARE)
                 )
@@ -54,27 +59,21 @@ class Trainer:
 
     @torch.no_grad()
     def score(self) -> dict[str, float]:
-        """Errors on held-out episodes, in percent of the window's side."""
+        """The median and mean of the network's errors on held-out data."""
         self.network.eval()
         errors: dict[str, list[float]] = defaultdict(list)
-        for batch in islice(
-            batches(self._held_out, BATCH, self.network.cells, np.random.default_rng(0)), _SCORED_BATCHES
-        ):
-            pictures, _, _, picks, places, acts = self._tensors(batch)
-            found = self.network.predict(pictures)
-            truth, answer = torch.stack([picks, places], dim=1), torch.stack([found.picks, found.places], dim=1)
-            misses = torch.stack([(answer - order).norm(dim=3).mean(dim=2) for order in (truth, truth.flip(2))])
-            best = misses[misses.sum(dim=2).argmin(dim=0), torch.arange(len(acts))][acts > 0]
-            errors["pick"] += best[:, 0].tolist()
-            errors["place"] += best[:, 1].tolist()
+        for batch in islice(self._lessons.held_out(np.random.default_rng(0)), _SCORED_BATCHES):
+            for name, values in self.network.errors(*self._tensors(batch)).items():
+                errors[name] += values.tolist()
         self.network.train()
         return {
-            f"{name}_{label}_percent": round(50 * float(summary(values)), 2)
+            f"_{label}_".join(name.rsplit("_", 1)): round(float(summary(values)), 2)
             for name, values in errors.items()
             for label, summary in (("median", np.median), ("mean", np.mean))
+            if values
         }
 
-    def _learn(self, batch: Sample, rate: float) -> dict[str, float]:
+    def _learn(self, batch: Sequence[NDArray[Any]], rate: float) -> dict[str, float]:
         torch.set_flush_denormal(True)  # the far tails of a softmax would slow a CPU severalfold
         losses = self.network.losses(*self._tensors(batch))
         self.network.zero_grad()
@@ -82,12 +81,12 @@ class Trainer:
         torch.set_flush_denormal(False)
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 5.0)
         for optimiser in self._optimisers:
-            optimiser.param_groups[0]["lr"] = _LEARNING_RATE * rate
+            optimiser.param_groups[0]["lr"] = self._rate * rate
             optimiser.step()
         self.step += 1
         return {name: loss.item() for name, loss in losses.items()}
 
-    def _tensors(self, batch: Sample) -> list[torch.Tensor]:
+    def _tensors(self, batch: Sequence[NDArray[Any]]) -> list[torch.Tensor]:
         return [torch.from_numpy(part).to(self.device) for part in batch]
 
     def _save(self) -> None:

@@ -14,18 +14,17 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
 from app.models.errors import BadInput
-from app.models.learning.flow_network import FlowNetwork
-from app.models.learning.network import FoldNetwork
-from app.models.learning.paper_network import PaperNetwork
+from app.models.learning.learners import LEARNERS
+from app.models.learning.network import Network
 from app.models.storage import write_whole
 
 FORMAT_VERSION = 1
-NETWORKS: dict[str, type[FoldNetwork]] = {"flow": FlowNetwork, "flow-paper": PaperNetwork}
 
 
 @dataclass(frozen=True, eq=False)
 class Weights:
-    network: FoldNetwork
+    network: Any
+    """Of its learner's class."""
     card: Mapping[str, Any]
     sha256: str
 
@@ -49,7 +48,7 @@ def read_tensors(path: Path, policy: str) -> tuple[dict[str, torch.Tensor], dict
     return tensors, card
 
 
-def save_weights(path: Path, network: FoldNetwork, card: Mapping[str, Any]) -> None:
+def save_weights(path: Path, network: Network, card: Mapping[str, Any]) -> None:
     state = network.state_dict()
     write_tensors(
         path, {name: value.half() if value.is_floating_point() else value for name, value in state.items()}, card
@@ -58,7 +57,7 @@ def save_weights(path: Path, network: FoldNetwork, card: Mapping[str, Any]) -> N
 
 def load_weights(path: Path, policy: str) -> Weights:
     tensors, card = read_tensors(path, policy)
-    network = NETWORKS[policy]()
+    network = LEARNERS[policy].network()
     try:
         network.load_state_dict(tensors)
     except RuntimeError as error:
@@ -67,6 +66,10 @@ def load_weights(path: Path, policy: str) -> Weights:
     return Weights(network, card, hashlib.sha256(path.read_bytes()).hexdigest())
 
 
+def shipped_path(policy: str) -> Path:
+    return Path(str(files("app.resources") / "weights" / f"{policy}.safetensors"))
+
+
 @cache
 def shipped_weights(policy: str) -> Weights:
-    return load_weights(Path(str(files("app.resources") / "weights" / f"{policy}.safetensors")), policy)
+    return load_weights(shipped_path(policy), policy)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from app.models.errors import FoldstationError
-from app.views.cli import bench, calibrate, doctor, learn, predict, run, show
+from app.views.cli import bench, calibrate, doctor, generate, predict, run, show, train
 from app.views.cli.options import CellOption, FixedGoalOption, OutOption, PolicyOption, SeedOption, WeightsOption
 from app.views.cli.output import say
 
@@ -18,8 +18,8 @@ cli.command()(show.show)
 cli.command()(calibrate.calibrate)
 cli.command()(doctor.doctor)
 cli.command()(bench.bench)
-cli.command()(learn.generate)
-cli.command()(learn.train)
+cli.command()(generate.generate)
+cli.command()(train.train)
 
 
 @cli.callback(invoke_without_command=True)

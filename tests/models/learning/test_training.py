@@ -13,6 +13,7 @@ from app.models.errors import BadInput
 from app.models.learning import trainer as trainer_module
 from app.models.learning.dataset import read_episodes
 from app.models.learning.episodes import make_episode
+from app.models.learning.learners import LEARNERS
 from app.models.learning.samples import batches
 from app.models.learning.trainer import Trainer
 from app.models.learning.weights import load_weights, shipped_weights
@@ -32,7 +33,7 @@ def data(tmp_path_factory):
 
 @pytest.fixture
 def small_steps(monkeypatch):
-    monkeypatch.setattr(trainer_module, "BATCH", 4)
+    monkeypatch.setattr("app.models.learning.samples.BATCH", 4)
     monkeypatch.setattr(trainer_module, "_STEPS_PER_CHECKPOINT", 3)
     monkeypatch.setattr(trainer_module, "_SCORED_BATCHES", 4)
 
@@ -66,18 +67,18 @@ def test_in_every_symmetry_picks_lie_on_the_cloth_and_flow_leads_to_the_place(da
 
 @pytest.mark.parametrize("policy", ["flow", "flow-paper"])
 def test_a_network_learns_a_batch(data, tmp_path, policy):
-    trainer = Trainer(policy, read_episodes(data), tmp_path / "checkpoint", seed=0)
+    trainer = Trainer(policy, LEARNERS[policy].lessons([data]), tmp_path / "checkpoint", seed=0)
     batch = next(batches(read_episodes(data), 3, trainer.network.cells, np.random.default_rng(0)))
     errors = [trainer._learn(batch, rate=0.5)["flow"] for _ in range(20)]
     assert errors[-1] < 0.6 * errors[0]
 
 
 def test_a_resumed_run_ends_as_an_unbroken_one(data, tmp_path, small_steps):
-    episodes = read_episodes(data)
-    unbroken = Trainer("flow", episodes, tmp_path / "unbroken", seed=0)
+    lessons = LEARNERS["flow"].lessons([data])
+    unbroken = Trainer("flow", lessons, tmp_path / "unbroken", seed=0)
     list(unbroken.train(6))
-    list(islice(Trainer("flow", episodes, tmp_path / "broken", seed=0).train(6), 5))
-    resumed = Trainer("flow", episodes, tmp_path / "broken", seed=0)
+    list(islice(Trainer("flow", lessons, tmp_path / "broken", seed=0).train(6), 5))
+    resumed = Trainer("flow", lessons, tmp_path / "broken", seed=0)
     assert resumed.step == 3
     list(resumed.train(6))
     torch.testing.assert_close(resumed.network.state_dict(), unbroken.network.state_dict())

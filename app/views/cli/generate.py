@@ -1,4 +1,4 @@
-"""`foldstation generate` and `foldstation train`. Run either again to go on where it stopped."""
+"""`foldstation generate`. Run it again to go on where it stopped."""
 
 from enum import StrEnum
 from functools import partial
@@ -14,11 +14,6 @@ from app.views.cli.output import JsonOption, print_result, progress_bar
 
 class Data(StrEnum):
     FOLDS = "folds"
-
-
-class Learner(StrEnum):
-    FLOW = "flow"
-    FLOW_PAPER = "flow-paper"
 
 
 _DATA = Path("training/folds")
@@ -45,24 +40,3 @@ def generate(
         for _ in in_parallel(partial(write_shard, out, seed), missing, workers):
             advance(EPISODES_PER_SHARD)
     print_result({"episodes": episodes, "out": out}, as_json, f"{episodes} episodes are in {out}")
-
-
-@giving_way_to_armed_cells()
-def train(
-    policy: Annotated[Learner, Argument()] = Learner.FLOW,
-    data: Annotated[Path, Option(metavar="DIR", help="What `foldstation generate` wrote.")] = _DATA,
-    out: Annotated[Path | None, Option(metavar="FILE", help="Else training/POLICY.safetensors.")] = None,
-    steps: Annotated[int, Option(metavar="N", min=1, help="Batches of 24 samples.")] = 7560,
-    seed: Annotated[int, _SEED] = 0,
-    as_json: JsonOption = False,
-) -> None:
-    """Train a policy's network, on a GPU where there is one. Run it again to go on where it stopped."""
-    from app.controllers.training import Training
-
-    training = Training(policy.value, data, out or _DATA.with_name(f"{policy}.safetensors"), steps, seed)
-    with progress_bar(f"{policy} on {training.trainer.device}", steps, training.trainer.step) as advance:
-        for _ in training.trainer.train(steps):
-            advance()
-    card = training.finish()
-    scores = ", ".join(f"{name} {value}" for name, value in card["scores"].items())
-    print_result({"weights": training.out, "card": card}, as_json, f"Wrote {training.out}. Held out: {scores}")

@@ -1,0 +1,36 @@
+"""What can be trained, by the name of its policy."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from app.models.errors import BadInput
+from app.models.learning.flow_network import FlowNetwork
+from app.models.learning.lessons import Lessons
+from app.models.learning.network import Network
+from app.models.learning.paper_network import PaperNetwork
+from app.models.learning.samples import fold_lessons
+from app.models.yaml_file import choices
+
+
+class Learner(NamedTuple):
+    network: type[Network]
+    lessons: Callable[[Sequence[Path]], Lessons]
+    """From what the user gave as `--data`."""
+    kinds: tuple[str, ...]
+    """The kinds of `foldstation generate` that it reads by default."""
+    steps: int
+    """As for the shipped weights."""
+
+
+LEARNERS = {
+    "flow": Learner(FlowNetwork, partial(fold_lessons, cells=FlowNetwork.cells), ("folds",), 7560),
+    "flow-paper": Learner(PaperNetwork, partial(fold_lessons, cells=PaperNetwork.cells), ("folds",), 3024),
+}
+
+
+def learner_named(name: str) -> Learner:
+    if name not in LEARNERS:
+        raise BadInput(f"There is no network {name!r} to train. {choices(name, list(LEARNERS))}")
+    return LEARNERS[name]
