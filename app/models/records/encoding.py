@@ -54,12 +54,15 @@ def decode(text: str, archive: bytes | None, folder: Path) -> dict[str, Any]:
             return Frame.load(folder / entry["folder"])
         if name == "array":
             return arrays[entry["name"]]
-        if name not in _TYPES:
-            return entry
-        known = [each for each in fields(_TYPES[name]) if each.name in entry]
-        return _TYPES[name](**{each.name: _as(each.type, entry[each.name]) for each in known})
+        return restore(entry) if name in _TYPES else entry
 
     return json.loads(text, object_hook=typed)
+
+
+def restore(entry: dict[str, Any]) -> Any:
+    """The value of a plain entry that needs nothing from beside it, such as a move or a verdict."""
+    kind = _TYPES[entry["type"]]
+    return kind(**{each.name: _as(each.type, entry[each.name]) for each in fields(kind) if each.name in entry})
 
 
 def _as(kind: Any, value: Any) -> Any:

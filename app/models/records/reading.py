@@ -4,10 +4,11 @@ import json
 import os
 import sqlite3
 from collections.abc import Collection, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 from app.models.errors import BadInput
 from app.models.records.encoding import decode
@@ -20,28 +21,44 @@ class Event:
     """Since 1970."""
     kind: str
     data: dict[str, Any]
+    id: int
+    """For `read_event`."""
 
 
 def read_events(folder: Path, kinds: Collection[str] = (), typed: bool = True) -> Iterator[Event]:
     """The events of these kinds, or all, in order. Unless `typed`, data stays plain JSON and no picture is read."""
+    return _select(folder, f"kind IN ({', '.join('?' * len(kinds))})" if kinds else "true", tuple(kinds), typed)
+
+
+def read_event(folder: Path, event_id: int) -> Event:
+    """One event, with its pictures and arrays."""
+    (event,) = _select(folder, "id = ?", (event_id,), typed=True)
+    return event
+
+
+@contextmanager
+def opened(folder: Path) -> Iterator[sqlite3.Connection | None]:
+    """For reading only. None for a session that was killed while its file was being made."""
     path = folder / DATABASE
     if not os.access(path, os.R_OK):
         raise BadInput(f"{folder} is not a session: it holds no {DATABASE} that can be read.")
     # SQLite would want to make its log in order to read. Where there is none and none can be made, nobody is writing.
     sealed = not os.access(folder, os.W_OK) and not (folder / f"{DATABASE}-wal").exists()
-    chosen = f"WHERE kind IN ({', '.join('?' * len(kinds))})" if kinds else ""
-    query = f"SELECT time_s, kind, data, {'arrays' if typed else 'NULL'} FROM events {chosen} ORDER BY id"
     try:
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro&immutable={sealed:d}", uri=True)) as database:
-            if _has_begun(database, path):
-                for time_s, kind, text, arrays in database.execute(query, tuple(kinds)):
-                    yield Event(time_s, kind, decode(text, arrays, folder) if typed else json.loads(text))
-    except (sqlite3.Error, json.JSONDecodeError) as error:
+            yield database if _has_begun(database, path) else None
+    except (sqlite3.Error, json.JSONDecodeError, BadZipFile) as error:
         raise BadInput(f"{path} cannot be read as a session: {error}.") from error
 
 
+def _select(folder: Path, condition: str, values: tuple[object, ...], typed: bool) -> Iterator[Event]:
+    query = f"SELECT id, time_s, kind, data, {'arrays' if typed else 'NULL'} FROM events WHERE {condition} ORDER BY id"
+    with opened(folder) as database:
+        for event_id, time_s, kind, text, arrays in database.execute(query, values) if database else ():
+            yield Event(time_s, kind, decode(text, arrays, folder) if typed else json.loads(text), event_id)
+
+
 def _has_begun(database: sqlite3.Connection, path: Path) -> bool:
-    """False for a session that was killed while its file was being made."""
     version, tables = database.execute(
         "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
     ).fetchone()

@@ -1,12 +1,13 @@
 """Writing a session: a log of events in SQLite that only grows, with its frames in folders beside it."""
 
+import json
 import os
 import secrets
 import shutil
 import sqlite3
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,7 @@ CREATE TRIGGER never_delete BEFORE DELETE ON events BEGIN SELECT RAISE(ABORT, 'a
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
+_INSERT = "INSERT INTO events (time_s, kind, data, arrays) VALUES (?, ?, ?, ?)"
 
 
 def default_folder() -> Path:
@@ -43,6 +45,12 @@ def require_new_folder(folder: Path) -> None:
         taken = folder.exists() and (not folder.is_dir() or any(folder.iterdir()))
     if taken:
         raise BadInput(f"{folder} already exists. A session needs a new or empty folder; nothing is overwritten.")
+
+
+def annotate(folder: Path, kind: str, data: Mapping[str, Any]) -> None:
+    """Add an event of plain JSON to a session that is there already, ended or still running."""
+    with _storing(folder), closing(sqlite3.connect(folder / DATABASE, isolation_level=None)) as database:
+        database.execute(_INSERT, (time.time(), kind, json.dumps(data), None))
 
 
 class Session:
@@ -63,8 +71,7 @@ class Session:
         """On disk when this returns, with every frame in `data`. After a `StorageFault` it may be tried again."""
         with _storing(self.folder):
             self._database = self._database or self._create()
-            row = (time_s, kind, *encode(data, self._store))
-            self._database.execute("INSERT INTO events (time_s, kind, data, arrays) VALUES (?, ?, ?, ?)", row)
+            self._database.execute(_INSERT, (time_s, kind, *encode(data, self._store)))
 
     def folder_of(self, frame: Frame) -> Path | None:
         return self.folder / self._frames[frame] if frame in self._frames else None
