@@ -13,7 +13,7 @@ from app.hardware.replay import ReplayCamera
 from app.models.change import cloth_changed
 from app.models.errors import BadInput, StorageFault, UnsafeMotion
 from app.models.layout import Mode
-from app.models.records.summary import Outcome
+from app.models.records.steps import Outcome
 from app.models.recovery import Recovery
 
 _NEXT_STAGE = {Recovery.RELEASE: Recovery.LIFT, Recovery.LIFT: Recovery.HOME, Recovery.HOME: None}

@@ -2,8 +2,9 @@
 
 import asyncio
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeAlias
@@ -18,6 +19,7 @@ from app.hardware.cell_file import read_cell_file
 from app.hardware.gate import MotionStopped
 from app.models.errors import BadInput, ClothOutOfView, DeviceFault, NoCloth, UnsafeMotion
 from app.models.layout import Mode
+from app.models.policies.own.policy import PolicyFault
 from app.models.proposal import Verdict
 from app.models.records.session import require_new_folder
 
@@ -67,12 +69,11 @@ async def _run(options: Options, ask: Ask | None, ask_each: bool, on_step: Calla
         return ask is None or not ask_each or await _answer(ask, f"{_describe(state)} Go?")
 
     try:
-        await deciding.refresh(station)
-        if station.state.mode is not Mode.LIVE or (ask and await _make_ready(station, ask, ask_each)):
-            try:
-                await run_to_end(station, approve=approve, on_step=on_step)
-            except (NoCloth, ClothOutOfView, UnsafeMotion, DeviceFault, MotionStopped) as trouble:
-                station.update(error=str(trouble))
+        with _ending_the_run(station, PolicyFault):
+            await deciding.refresh(station)
+            if station.state.mode is not Mode.LIVE or (ask and await _make_ready(station, ask, ask_each)):
+                with _ending_the_run(station, NoCloth, ClothOutOfView, UnsafeMotion, DeviceFault, MotionStopped):
+                    await run_to_end(station, approve=approve, on_step=on_step)
         complete = True
     finally:
         await station.close(complete)
@@ -86,6 +87,16 @@ async def _run(options: Options, ask: Ask | None, ask_each: bool, on_step: Calla
         problem=None if state.progress.reached else " ".join(filter(None, [state.notice, state.error])),
         state=state,
     )
+
+
+@contextmanager
+def _ending_the_run(station: Station, *troubles: type[Exception]) -> Iterator[None]:
+    """These make a run that did not reach its goal, where any other error is the caller's."""
+    try:
+        yield
+    except troubles as trouble:
+        station.recorder.note("error", message=str(trouble))
+        station.update(error=str(trouble))
 
 
 async def _make_ready(station: Station, ask: Ask, ask_each: bool) -> bool:
