@@ -18,6 +18,8 @@ class Lessons(NamedTuple):
     held_out: Batches
     description: str
     """For the card: what the data is, and how much."""
+    rehearsed: Batches | None = None
+    """Held out of the simulated data that is mixed into a fine-tuning, to show what the network forgets."""
 
 
 def split(items: Sequence[Item], every: int = _HELD_OUT_EVERY) -> tuple[list[Item], list[Item]]:
