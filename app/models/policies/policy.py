@@ -28,3 +28,6 @@ class Policy(ABC):
 
     def executed(self, moves: Sequence[Move]) -> None:  # noqa: B027 - optional
         """What was really done, after any edit."""
+
+    def close(self) -> None:  # noqa: B027 - optional
+        """The session has ended. Ends a proposal that another thread still waits for, where that can be done."""
