@@ -66,6 +66,9 @@ class Tracker(Policy):
                 self._twin.note(carry, aim.end if aim and cloth and aim.is_made_by(carry, cloth) else None)
         self._policy.executed(moves)
 
+    def close(self) -> None:
+        self._policy.close()
+
     def preview(self, moves: Sequence[Move]) -> GhostLayer | None:
         """What the moves would make of the cloth as last seen; None without a twin. Safe from any thread."""
         cloth, goal = self._twin and self._twin.cloth, self._goal
