@@ -125,6 +125,8 @@ class Station:
         self.update(hints=hints)
 
     async def close(self, complete: bool = True) -> None:
+        if self.policy:
+            self.policy.close()
         if complete:
             self.recorder.note("end", reached=self.state.progress.reached)
         try:
