@@ -7,15 +7,37 @@ if TYPE_CHECKING:
     from app.models.camera import Intrinsics
     from app.models.errors import FoldstationError
     from app.models.frame import Frame
+    from app.models.layers import FlowLayer, HeatLayer, KeypointLayer
+    from app.models.observation import Observation
     from app.models.perception.observe import observe
     from app.models.policies.catalogue import load_policy
+    from app.models.policies.policy import Policy
+    from app.models.proposal import Proposal
 
-__all__ = ["FoldstationError", "Frame", "Intrinsics", "load_policy", "observe"]
+__all__ = [
+    "FlowLayer",
+    "FoldstationError",
+    "Frame",
+    "HeatLayer",
+    "Intrinsics",
+    "KeypointLayer",
+    "Observation",
+    "Policy",
+    "Proposal",
+    "load_policy",
+    "observe",
+]
 
 _HOMES = {
+    "FlowLayer": "layers",
     "FoldstationError": "errors",
     "Frame": "frame",
+    "HeatLayer": "layers",
     "Intrinsics": "camera",
+    "KeypointLayer": "layers",
+    "Observation": "observation",
+    "Policy": "policies.policy",
+    "Proposal": "proposal",
     "load_policy": "policies.catalogue",
     "observe": "perception.observe",
 }
