@@ -9,6 +9,7 @@ from app.models.cloth.folds import Carry, hull_corners, mirror_fold
 from app.models.evaluation.fold import draw_task, goal_names, picture
 from app.models.goals.recipe import step_on
 from app.models.perception.alignment import align_goal
+from app.models.policies.own.policy import PolicyFault
 from app.models.policies.policy import Policy
 
 _TEST_STREAM = 3
@@ -41,10 +42,13 @@ def judge_case(index: int, world: str, seed: int, new_policy: Callable[[], Polic
             break
     policy = new_policy()
     policy.reset(flat)
-    for seen, subgoal, moves in history:
-        policy.propose(seen, subgoal)
-        policy.executed(moves)
-    return flaw, policy.propose(observation, goal.subgoals[-1]).reached
+    try:
+        for seen, subgoal, moves in history:
+            policy.propose(seen, subgoal)
+            policy.executed(moves)
+        return flaw, policy.propose(observation, goal.subgoals[-1]).reached
+    except PolicyFault:
+        return flaw, flaw is not None
 
 
 def _performed(carry: Carry, flaw: str | None, cloth: Cloth, rng: np.random.Generator) -> Iterator[tuple[Carry, Carry]]:
