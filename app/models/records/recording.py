@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from app.models.records.reading import Event, read_event, read_events
 from app.models.records.steps import Outcome, Remark, Step, Turn
 
 _REMARKS = ("edit", "rejection", "refusal", "lapse", "error", "stop")
+_PICTURED = ("observation", "truth")
 _EVENTS_KEPT = 12
 """Enough for all that a step and its result refer to."""
 
@@ -29,6 +31,10 @@ class Recording:
     cell: str | None = None
     policy: str | None = None
     goal: str | None = None
+
+    def by_picture(self) -> list[list[Turn]]:
+        """Turns share a picture where one sub-goal was reached and the next begun."""
+        return [list(turns) for _, turns in groupby(self.turns, lambda turn: turn.look)]
 
 
 def read_recording(folder: Path) -> Recording:
@@ -72,21 +78,28 @@ class _Assembly:
             recording.turns[-1].remarks.append(Remark(kind, event.time_s, _moves(data), text))
 
     def _set_scene(self, event: Event) -> None:
-        recording = self.recording
-        if event.kind != "registration":
-            setattr(recording, event.kind, event.data["name"])
-            recording.mode = event.data.get("mode", recording.mode)
-        elif recording.steps and (result := recording.steps[-1].result) and result.frame_folder == self._folder(event):
-            recording.steps[-1].result = None  # that picture is of a cloth laid out anew
         if event.kind in ("cell", "registration"):
-            self._standing.pop("goal", None)
+            self._standing = {kind: self._standing[kind] for kind in ("cell", "policy") if kind in self._standing}
             self._unseen = None
+        if event.kind == "registration":
+            self._register(event)
+        else:
+            setattr(self.recording, event.kind, event.data["name"])
+            self.recording.mode = event.data.get("mode", self.recording.mode)
         if event.kind != "policy":
             self._subgoal_index = 0
         self._standing[event.kind] = event.id
 
+    def _register(self, event: Event) -> None:
+        turns, steps = self.recording.turns, self.recording.steps
+        if turns and (turn := turns[-1]).frame_folder == self._folder(event):
+            self._standing |= {f"flat {kind}": turn.events[kind] for kind in _PICTURED if kind in turn.events}
+            if steps and steps[-1].result is turn:
+                steps[-1].result = None  # that picture is of a cloth laid out anew
+
     def _look(self, event: Event) -> None:
-        turn = Turn(event.time_s, self._folder(event), self._load, {}, looking_s=event.data.get("duration_s"))
+        turn = Turn(event.time_s, self._folder(event), event.id, self._load, {})
+        turn.looking_s = event.data.get("duration_s")
         self.recording.turns.append(turn)
         self._place(turn, self._subgoal_index, event)
         if self._unseen and event.kind == "observation":
@@ -121,15 +134,14 @@ class _Assembly:
 
     def _again(self, turn: Turn) -> Turn:
         """Another turn on the same picture."""
-        events = {kind: turn.events[kind] for kind in ("observation", "truth", "proposal") if kind in turn.events}
-        self.recording.turns.append(replace(turn, events=events, looking_s=None, remarks=[], step=None))
+        self.recording.turns.append(replace(turn, looking_s=None, remarks=[], step=None))
         return self.recording.turns[-1]
 
     def _place(self, turn: Turn, subgoal_index: int, event: Event) -> None:
         """A cloth is registered, and its goal laid, only after the look that begins the turn."""
-        turn.events.pop("goal", None)
-        turn.events |= self._standing | {event.kind: event.id}
-        turn.subgoal_index, turn.policy_name = subgoal_index, self.recording.policy
+        own = {kind: turn.events[kind] for kind in (*_PICTURED, "proposal") if kind in turn.events}
+        turn.events = own | self._standing | {event.kind: event.id}
+        turn.subgoal_index, turn.mode, turn.policy_name = subgoal_index, self.recording.mode, self.recording.policy
         turn.goal_name = self.recording.goal if "goal" in self._standing else None
 
     def _folder(self, event: Event) -> Path:

@@ -35,9 +35,12 @@ COMMIT;
 _INSERT = "INSERT INTO events (time_s, kind, data, arrays) VALUES (?, ?, ?, ?)"
 
 
+def sessions_folder() -> Path:
+    return platformdirs.user_data_path("foldstation") / "sessions"
+
+
 def default_folder() -> Path:
-    name = f"{time.strftime('%Y-%m-%d_%H-%M-%S')}_{secrets.token_hex(2)}"
-    return platformdirs.user_data_path("foldstation") / "sessions" / name
+    return sessions_folder() / f"{time.strftime('%Y-%m-%d_%H-%M-%S')}_{secrets.token_hex(2)}"
 
 
 def require_new_folder(folder: Path) -> None:

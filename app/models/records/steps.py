@@ -42,10 +42,13 @@ class Turn:
 
     time_s: float
     frame_folder: Path
+    look: int
+    """The event that took the picture."""
     load: Callable[[int], dict[str, Any]] = field(repr=False)
     events: dict[str, int] = field(repr=False)
     """Of each kind that bears on this turn, the event to `load`."""
     subgoal_index: int = 0
+    mode: str | None = None
     policy_name: str | None = None
     goal_name: str | None = None
     proposed: Action = ()
@@ -58,17 +61,23 @@ class Turn:
     """None where nothing was confirmed."""
 
     @property
+    def usable(self) -> bool:
+        """The picture showed a whole cloth."""
+        return "observation" in self.events
+
+    @property
     def frame(self) -> Frame:
         return seen.frame if (seen := self.observation) else Frame.load(self.frame_folder)
 
     @property
     def observation(self) -> Observation | None:
-        """None where the picture showed no whole cloth."""
         return self.stored("observation", "observation")
 
     @property
     def flat(self) -> Observation | None:
         """The registered cloth."""
+        if flat := self.stored("flat observation", "observation"):
+            return flat
         frame = self.stored("registration", "frame")
         return frame and observe(frame)
 
@@ -80,6 +89,18 @@ class Turn:
     @property
     def subgoal(self) -> Observation | None:
         return goal.subgoals[self.subgoal_index] if (goal := self.goal) else None
+
+    @property
+    def asked(self) -> Observation | None:
+        """The goal that the policy was given: None to flatten."""
+        return self.subgoal
+
+    @property
+    def title(self) -> str:
+        step = self.step
+        action = f"Step {step.number}{', edited' * step.edited}: {step.outcome}" if step else "No action"
+        subgoal = self.goal_name and f"sub-goal {self.subgoal_index + 1}"
+        return " · ".join(filter(None, [action, self.policy_name, subgoal]))
 
     @property
     def proposal(self) -> Proposal | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from app.models.errors import BadInput
-from app.models.records.reading import read_events
+from app.models.records.reading import opened, read_events
 from app.models.records.session import annotate
 from app.models.yaml_file import choices
 
@@ -32,8 +32,9 @@ def set_tag(folder: Path, tag: Tag | str, step: int | None = None, present: bool
     """Add a tag, or with `present=False` take it back. Both stay on record."""
     if tag not in list(Tag):
         raise BadInput(f"There is no tag {tag!r}. {choices(tag, list(Tag))}")
-    steps = {event.data["step"] for event in read_events(folder, ["intent"], typed=False)}
-    if step is not None and step not in steps:
+    with opened(folder) as database:
+        (steps,) = database.execute("SELECT count(*) FROM events WHERE kind = 'intent'").fetchone() if database else [0]
+    if step is not None and not 1 <= step <= steps:
         raise BadInput(f"{folder} has no step {step}.")
     annotate(folder, "tag", {"step": step, "tag": tag, "present": present})
 
