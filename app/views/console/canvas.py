@@ -28,6 +28,9 @@ class SharedView(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.cursor_px: Pixels | None = None
+        self.marks: list[Overlay] = []
+        """What goes with the cursor in every panel."""
+        self.last_pointed: Canvas | None = None
         # A mouse reports far more often than six panels can be repainted.
         self._pointing = QTimer(self, singleShot=True, interval=_CROSSHAIR_MS)
         self._pointing.timeout.connect(self.pointed)
@@ -92,13 +95,15 @@ class Canvas(pg.GraphicsView):
         font.setPixelSize(11)
         painter.setFont(font)
         sketch = Sketch(painter, self.screen_from_pixel, QRectF(self.viewport().rect()), self._shared.cursor_px)
+        overlays = self.overlays
         if self._shared.cursor_px is not None:
-            Crosshair(self._shared.cursor_px).paint(sketch)
-        for overlay in self.overlays:
+            overlays = [Crosshair(self._shared.cursor_px), *overlays, *self._shared.marks]
+        for overlay in overlays:
             overlay.paint(sketch)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
+        self._shared.last_pointed = self
         self._shared.point_at(self.pixel_at(event))
 
     def leaveEvent(self, event: QEvent) -> None:

@@ -6,15 +6,19 @@ from app.controllers.state import State
 from app.models.arrays import Pixels
 from app.models.frame import Frame
 from app.models.observation import Observation
+from app.models.proposal import Proposal
 from app.views.console.actions import Actions, CommandButton
 from app.views.console.labels import ElidedLabel, plain_label, plain_tip
-from app.views.console.theme import CALL_TONES, set_tone
+from app.views.console.overlays import Overlay
+from app.views.console.probe import SEPARATOR, Probe, describe_pixel
+from app.views.console.theme import CALL_TONES, INK, set_tone
 
 
 class StatusLine(QStatusBar):
     def __init__(self, commands: Actions) -> None:
         super().__init__()
         self._stored = False
+        self._proposal: Proposal | None = None
         self.setSizeGripEnabled(False)
         self.advice = ElidedLabel("next")
         self.call = plain_label(name="call")
@@ -46,6 +50,7 @@ class StatusLine(QStatusBar):
         self._stored = state.replay is not None
         if state.replay:
             self.rate.setText(f"frame {state.replay[0] + 1} of {state.replay[1]}")
+        self._proposal = state.proposal
         verdict = state.proposal.verdict if state.proposal else None
         self.call.setText(verdict.call.capitalize() if verdict else "No verdict")
         set_tone(self.call, CALL_TONES.get(verdict.call, "") if verdict else "")
@@ -60,19 +65,11 @@ class StatusLine(QStatusBar):
         if not self._stored:
             self.rate.setText(f"{frames_per_s:.0f} fps")
 
-    def show_position(self, pixel: Pixels | None, frame: Frame | None, observation: Observation | None) -> None:
-        self.position.setText("" if pixel is None or frame is None else _describe(pixel, frame, observation))
-
-
-def _describe(pixel: Pixels, frame: Frame, observation: Observation | None) -> str:
-    column, row = round(pixel[0]), round(pixel[1])
-    if not (0 <= column < frame.intrinsics.width and 0 <= row < frame.intrinsics.height):
-        return ""
-    parts = [f"pixel {column}, {row}"]
-    if frame.depth_m is not None:
-        depth_m = frame.depth_m[row, column]
-        parts.append(f"depth {1000 * depth_m:.0f} mm" if depth_m > 0 else "no depth")
-    if observation:
-        x_mm, y_mm, z_mm = 1000 * observation.surface_at_pixel(pixel)
-        parts.append(f"table x {x_mm:z.0f}, y {y_mm:z.0f}, z {z_mm:z.0f} mm")
-    return "  ·  ".join(parts)
+    def show_position(self, pixel: Pixels | None, frame: Frame | None, seen: Observation | None) -> list[Overlay]:
+        """Gives the mark of the pixel's match in the goal."""
+        parts, marks = [] if pixel is None or frame is None else describe_pixel(pixel, frame, seen), []
+        if pixel is not None and parts and seen and self._proposal:
+            probe = Probe(pixel, seen, self._proposal)
+            parts, marks = parts + probe.words(), probe.match(INK)
+        self.position.setText(SEPARATOR.join(parts))
+        return marks

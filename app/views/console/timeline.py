@@ -1,7 +1,5 @@
 """The session's steps, one row each."""
 
-from itertools import zip_longest
-
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
@@ -27,11 +25,12 @@ class Timeline(QTreeWidget):
     def show_state(self, state: State) -> None:
         if (steps := state.steps) is self._steps:
             return
-        for row, (step, shown) in enumerate(zip_longest(steps, self._steps)):
-            if step is None:
-                self.takeTopLevelItem(len(steps))
-            elif step is not shown:
-                self._fill(self.topLevelItem(row) or QTreeWidgetItem(self), step)
+        kept = min(len(steps), len(self._steps))
+        while kept and steps[kept - 1] is not self._steps[kept - 1]:  # from the end, where all changes are
+            kept -= 1
+        self.model().removeRows(len(steps), len(self._steps) - len(steps))
+        for row in range(kept, len(steps)):
+            self._fill(self.topLevelItem(row) or QTreeWidgetItem(self), steps[row])
         self._steps = steps
         self.scrollToBottom()
 
