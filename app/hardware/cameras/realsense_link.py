@@ -1,6 +1,7 @@
 """A RealSense camera through pyrealsense2, in the child process."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -18,6 +19,7 @@ _L515_SDK = "2.54.2.5684"
 _L515_USB_PRODUCT = "0b64"
 _WARM_UP_S = 1.0
 """Until automatic exposure has settled."""
+_END_OF_RECORDING_MS = 3000
 _USB_3 = "Use a USB 3 cable and port, with no hub."
 
 
@@ -57,6 +59,18 @@ class RealSenseLink(Link):
             return None
         self._numbers, self._count = numbers, self._count + 1
         return Reading(self._count, self._exposure(frames))
+
+    def play(self) -> Iterator[tuple[Exposure, float, float]]:
+        """Each frame of the recording, with its time and the share that has been played. It waits for its reader."""
+        self.open()
+        playback = self._pipeline.get_active_profile().get_device().as_playback()
+        playback.set_real_time(False)
+        duration_s = max(playback.get_duration().total_seconds(), 1e-3)
+        while (answer := self._pipeline.try_wait_for_frames(_END_OF_RECORDING_MS))[0]:
+            frames = answer[1]
+            if frames.get_color_frame() and frames.get_depth_frame():
+                played = min(1.0, playback.get_position() / 1e9 / duration_s)
+                yield self._exposure(frames), frames.get_timestamp() / 1000, played
 
     def close(self) -> None:
         self._pipeline.stop()

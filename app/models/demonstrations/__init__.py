@@ -1,0 +1,1 @@
+"""Folds shown by a person: hands, pinches, and the steps that they make."""
