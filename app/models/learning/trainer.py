@@ -11,8 +11,9 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from app.models.errors import FoldstationError
 from app.models.learning.learners import LEARNERS
-from app.models.learning.lessons import Lessons
+from app.models.learning.lessons import Batches, Lessons
 from app.models.learning.optimiser import optimisers_for
 from app.models.learning.weights import load_weights, read_tensors, write_tensors
 
@@ -20,6 +21,7 @@ _FINE_TUNING_SHARE = 0.25
 _WARM_UP_STEPS = 60
 _COOLING_SHARE = 0.6
 _STEPS_PER_CHECKPOINT = 108
+_FINE_STEPS_PER_CHECKPOINT = 36
 _SCORED_BATCHES = 24
 
 
@@ -35,11 +37,19 @@ class Trainer:
             self.network.prepare()
         self.network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.step, self.processor_s = 0, 0.0
+        self.curve: list[float] = []
+        """The summed loss of each step."""
+        self.scores_before: dict[str, float] = {}
+        """Of `start`."""
         self._policy, self._lessons, self._checkpoint, self._seed = policy, lessons, checkpoint, seed
         self._rate = self.network.learning_rate * (_FINE_TUNING_SHARE if start else 1)
+        self._stretch = _FINE_STEPS_PER_CHECKPOINT if start else _STEPS_PER_CHECKPOINT
         self._optimisers = optimisers_for(self.network)
         if checkpoint.exists():
             self._resume()
+        elif start:
+            self.scores_before = self.score()
+            self._save()
 
     def train(self, steps: int) -> Iterator[dict[str, float]]:
         """Go on to `steps` in all, giving each step's losses."""
@@ -49,7 +59,7 @@ class Trainer:
             # Seeded by the step, so that a resumed run goes on exactly as an unbroken one.
             rng = np.random.default_rng([self._seed, self.step])
             torch.manual_seed(rng.integers(2**32))
-            stretch = min(_STEPS_PER_CHECKPOINT, steps - self.step)
+            stretch = min(self._stretch, steps - self.step)
             for batch in islice(self._lessons.training(rng), stretch):
                 yield self._learn(
                     batch, min(1, (self.step + 1) / _WARM_UP_STEPS, (1 - self.step / steps) / _COOLING_SHARE)
@@ -57,12 +67,16 @@ class Trainer:
             self.processor_s += time.process_time() - started_s
             self._save()
 
-    @torch.no_grad()
     def score(self) -> dict[str, float]:
         """The median and mean of the network's errors on held-out data."""
+        rehearsed = self._score(self._lessons.rehearsed) if self._lessons.rehearsed else {}
+        return self._score(self._lessons.held_out) | {f"simulated_{name}": value for name, value in rehearsed.items()}
+
+    @torch.no_grad()
+    def _score(self, batches: Batches) -> dict[str, float]:
         self.network.eval()
         errors: dict[str, list[float]] = defaultdict(list)
-        for batch in islice(self._lessons.held_out(np.random.default_rng(0)), _SCORED_BATCHES):
+        for batch in islice(batches(np.random.default_rng(0)), _SCORED_BATCHES):
             for name, values in self.network.errors(*self._tensors(batch)).items():
                 errors[name] += values.tolist()
         self.network.train()
@@ -77,13 +91,17 @@ class Trainer:
         torch.set_flush_denormal(True)  # the far tails of a softmax would slow a CPU severalfold
         losses = self.network.losses(*self._tensors(batch))
         self.network.zero_grad()
-        torch.stack(list(losses.values())).sum().backward()
+        total = torch.stack(list(losses.values())).sum()
+        total.backward()
         torch.set_flush_denormal(False)
+        if not total.isfinite():
+            raise FoldstationError(f"The loss is not a number at step {self.step + 1}. Check the data.")
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 5.0)
         for optimiser in self._optimisers:
             optimiser.param_groups[0]["lr"] = self._rate * rate
             optimiser.step()
         self.step += 1
+        self.curve.append(round(total.item(), 3))
         return {name: loss.item() for name, loss in losses.items()}
 
     def _tensors(self, batch: Sequence[NDArray[Any]]) -> list[torch.Tensor]:
@@ -94,13 +112,13 @@ class Trainer:
         for k, optimiser in enumerate(self._optimisers):
             for index, state in optimiser.state_dict()["state"].items():
                 tensors |= {f"{k}/{index}/{name}": value for name, value in state.items()}
-        write_tensors(
-            self._checkpoint, tensors, {"policy": self._policy, "step": self.step, "processor_s": self.processor_s}
-        )
+        history = {"curve": self.curve, "scores_before": self.scores_before, "processor_s": self.processor_s}
+        write_tensors(self._checkpoint, tensors, {"policy": self._policy, "step": self.step, **history})
 
     def _resume(self) -> None:
         tensors, card = read_tensors(self._checkpoint, self._policy)
         self.step, self.processor_s = card["step"], card["processor_s"]
+        self.curve, self.scores_before = card.get("curve", []), card.get("scores_before", {})
         self.network.load_state_dict({name: value for name, value in tensors.items() if "/" not in name})
         for k, optimiser in enumerate(self._optimisers):
             weights = optimiser.param_groups[0]["params"]

@@ -10,15 +10,13 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
+from safetensors.torch import load_file, save
 
 from app.models.errors import BadInput
+from app.models.learning.cards import FORMAT_VERSION, read_card
 from app.models.learning.learners import LEARNERS
 from app.models.learning.network import Network
 from app.models.storage import write_whole
-
-FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,17 +33,10 @@ def write_tensors(path: Path, tensors: Mapping[str, torch.Tensor], card: Mapping
 
 
 def read_tensors(path: Path, policy: str) -> tuple[dict[str, torch.Tensor], dict[str, Any]]:
-    try:
-        with safe_open(path, "pt") as file:
-            card = json.loads((file.metadata() or {})["card"])
-            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 - not a dict
-    except (OSError, SafetensorError, KeyError, ValueError) as error:
-        raise BadInput(f"{path} is not a file that `foldstation train` wrote ({error}).") from error
-    if card["version"] > FORMAT_VERSION:
-        raise BadInput(f"{path} has format version {card['version']}; this Foldstation reads up to {FORMAT_VERSION}.")
+    card = read_card(path)
     if card["policy"] != policy:
         raise BadInput(f"{path} was trained for the policy '{card['policy']}', not '{policy}'.")
-    return tensors, card
+    return load_file(path), card
 
 
 def save_weights(path: Path, network: Network, card: Mapping[str, Any]) -> None:

@@ -3,34 +3,48 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from app.hardware.locks import giving_way_to_armed_cells
 from app.views.cli.options import SeedOption
 from app.views.cli.output import JsonOption, print_result, progress_bar
 
-_FOLDER = Path("training")
+_DATA = Option(metavar="PATH...", help="Sessions, folders of them, or generated data. Else training/KIND.")
+_START = Option(
+    "--from", metavar="WEIGHTS", help="Fine-tune `shipped`, a listed policy or a file. Sessions imply shipped."
+)
+_NAME = Option(
+    "--name", metavar="NAME", help="List the result as POLICY@NAME. A fine-tuned one is else named after its data."
+)
 
 
 @giving_way_to_armed_cells()
 def train(
     policy: Annotated[str, Argument()] = "flow",
-    data: Annotated[list[Path] | None, Option(metavar="PATH", help="Else training/KIND. May be repeated.")] = None,
-    out: Annotated[Path | None, Option(metavar="FILE", help="Else training/POLICY.safetensors.")] = None,
-    steps: Annotated[int | None, Option(metavar="N", min=1, help="Else as for the shipped weights.")] = None,
+    more_data: Annotated[list[Path] | None, Argument(hidden=True, metavar="")] = None,
+    data: Annotated[list[Path] | None, _DATA] = None,
+    start: Annotated[str | None, _START] = None,
+    name: Annotated[str | None, _NAME] = None,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Else listed, or training/POLICY.safetensors.")] = None,
+    steps: Annotated[int | None, Option(metavar="N", min=1, help="Else as shipped; a 16th to fine-tune.")] = None,
     seed: SeedOption = 0,
     as_json: JsonOption = False,
 ) -> None:
-    """Train a policy's network, on a GPU where there is one. Run it again to go on where it stopped."""
-    from app.controllers.training import Training
-    from app.models.learning.learners import learner_named
+    """Train or fine-tune a policy's network, on a GPU where there is one. Run it again to go on where it stopped."""
+    if more_data and not data:
+        raise BadParameter(f"Put --data before {more_data[0]}.")
+    from app.controllers.training import plan_course, sole_training
+    from app.models.learning.cards import card_text
+    from app.models.learning.shelf import shelved
 
-    learner = learner_named(policy)
-    data, steps = data or [_FOLDER / kind for kind in learner.kinds], steps or learner.steps
-    training = Training(policy, data, out or _FOLDER / f"{policy}.safetensors", steps, seed)
-    with progress_bar(f"{policy} on {training.trainer.device}", steps, training.trainer.step) as advance:
-        for _ in training.trainer.train(steps):
-            advance()
-    card = training.finish()
-    scores = ", ".join(f"{name} {value}" for name, value in card["scores"].items())
-    print_result({"weights": training.out, "card": card}, as_json, f"Wrote {training.out}. Held out: {scores}")
+    paths = [*(data or []), *(more_data or [])]
+    course = plan_course(policy, paths, start=start, name=name, out=out, steps=steps, seed=seed)
+    with sole_training(course) as training:
+        trainer = training.trainer
+        with progress_bar(f"{policy} on {trainer.device}", course.steps, trainer.step) as advance:
+            for _ in trainer.train(course.steps):
+                advance()
+        card = training.finish()
+    listed = next((name for name, path in shelved().items() if path.resolve() == course.out), None)
+    text = f"{card_text(card)}\nWrote {course.out}." + (f" Use it with --policy '{listed}'." if listed else "")
+    print_result({"weights": course.out, "policy": listed, "card": card}, as_json, text)

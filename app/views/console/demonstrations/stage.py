@@ -1,0 +1,100 @@
+"""A picture with the hands that are being followed, or with a step's moves to drag."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QMouseEvent
+
+from app.controllers.draft import Draft, Handle, Pixel
+from app.controllers.hand_watch import Sight
+from app.models.action import Action
+from app.models.camera import Intrinsics
+from app.models.demonstrations.hand import Hand
+from app.models.frame import Frame
+from app.models.observation import Observation
+from app.views.console.canvas import Canvas, SharedView
+from app.views.console.overlays import HANDLE_RADIUS, Caption, Dots, MoveArrow, Overlay
+from app.views.console.pictures import camera_picture
+from app.views.console.sketch import Sketch
+from app.views.console.theme import ARM_COLORS, OUTLINE
+
+_FINGERS = [[0, *range(first, first + 4)] for first in range(1, 21, 4)]
+
+
+@dataclass(frozen=True, eq=False)
+class _Skeleton:
+    hand: Hand
+
+    def paint(self, sketch: Sketch) -> None:
+        for finger in _FINGERS:
+            sketch.dashes(self.hand.points_px[finger, :2], OUTLINE, 2.0)
+
+
+class Stage(Canvas):
+    """A drag that takes hold of nothing pans, or draws the move of a step that has none."""
+
+    moved = Signal(object)
+    """The moves, once a drag has ended."""
+
+    def __init__(self, shared: SharedView) -> None:
+        super().__init__(shared)
+        self._lens: Intrinsics | None = None
+        self._cloth: Observation | None = None
+        self._draft = Draft()
+        self._held: tuple[int, Handle] | None = None
+
+    def show_sight(self, sight: Sight) -> None:
+        self._cloth = self._held = None
+        marks = [*map(_Skeleton, sight.hands), Dots(np.array(sight.holding_px), ARM_COLORS[0])]
+        self.show_frame(sight.frame, *marks, Caption(sight.advice))
+
+    def show_moves(self, cloth: Observation, moves: Action) -> None:
+        self._cloth, self._draft = cloth, Draft(moves)
+        arrows = (
+            MoveArrow(np.array(move.pick_px), np.array(move.place_px), f"hand {index + 1}", ARM_COLORS[index % 2])
+            for index, move in enumerate(moves)
+        )
+        self.show_frame(cloth.frame, *arrows, Caption("Before: drag a pick or a place" if moves else "Before"))
+
+    def show_frame(self, frame: Frame, *overlays: Overlay) -> None:
+        self.set_picture(camera_picture(frame))
+        self.set_overlays(overlays)
+        if frame.intrinsics != self._lens:
+            self._lens = lens = frame.intrinsics
+            self._shared.zoom_to(np.array([(0, 0), (lens.width, lens.height)]) - 0.5)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self._cloth and event.button() is Qt.MouseButton.LeftButton:
+            pixel = self._pixel(event)
+            if self._draft.moves:
+                self._held = self._handle_at(pixel)
+            else:
+                self._draft, self._held = Draft((self._cloth.move_between_pixels(pixel, pixel),)), (0, "place")
+        if self._held is None:
+            super().mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._cloth and self._held:
+            dragged = self._draft.with_drag(self._cloth, *self._held, self._pixel(event), done=True)
+            self.show_moves(self._cloth, dragged.moves)
+        else:
+            super().mouseMoveEvent(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        if self._held:
+            self._held = None
+            self.moved.emit(self._draft.moves)
+
+    def _handle_at(self, pixel: Pixel) -> tuple[int, Handle] | None:
+        ends: dict[tuple[int, Handle], Pixel] = {}
+        for index, move in enumerate(self._draft.moves):
+            ends |= {(index, "pick"): move.pick_px, (index, "place"): move.place_px}
+        nearest = min(ends, key=lambda handle: math.dist(ends[handle], pixel))
+        return nearest if math.dist(ends[nearest], pixel) * self.screen_from_pixel[0, 0] <= 2 * HANDLE_RADIUS else None
+
+    def _pixel(self, event: QMouseEvent) -> Pixel:
+        x, y = self.pixel_at(event).tolist()
+        return x, y

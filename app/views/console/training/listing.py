@@ -1,0 +1,42 @@
+"""The user's sessions and trained policies, as the console lists them."""
+
+import asyncio
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox
+
+from app.models.errors import BadInput
+from app.models.learning.cards import card_text, read_card
+from app.models.learning.shelf import shelved
+from app.models.records.listing import list_sessions, listing_of
+from app.models.records.session import default_folder
+from app.views.console.labels import plain_tip
+
+_NEWEST_SESSIONS = 100
+
+
+def trained_cards() -> dict[str, str]:
+    cards = {}
+    for name, path in shelved().items():
+        try:
+            cards[name] = card_text(read_card(path))
+        except BadInput as error:
+            cards[name] = str(error)
+    return cards
+
+
+async def show_cards(policies: QComboBox) -> None:
+    """Gives each trained policy in the list its card as a tool tip."""
+    for name, card in (await asyncio.to_thread(trained_cards)).items():
+        tip = "".join(map(plain_tip, card.splitlines())).replace("</p><p>", "<br>")
+        policies.setItemData(policies.findText(name), tip, Qt.ItemDataRole.ToolTipRole)
+
+
+def recent_sessions(current: Path | None) -> dict[Path, str]:
+    """Those in which something was folded, each with a line about it; the newest last."""
+    listings = [*map(listing_of, filter(None, [current])), *list_sessions(default_folder().parent)]
+    return {
+        each.folder: " · ".join([each.folder.name, *each.facets["goal"], *each.facets["policy"], f"{each.steps} steps"])
+        for each in reversed([each for each in listings if each.steps][:_NEWEST_SESSIONS])
+    }

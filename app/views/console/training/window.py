@@ -1,0 +1,148 @@
+"""The training window. Closing it only hides it: the job goes on, and so does folding."""
+
+import asyncio
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QHBoxLayout, QListWidget, QPlainTextEdit, QVBoxLayout
+
+from app.controllers.training_job import Stage, TrainingJob, TrainingProgress
+from app.models.errors import BadInput
+from app.models.learning.cards import card_text
+from app.models.learning.course import Course, unfinished_courses
+from app.models.learning.shelf import shelved
+from app.views.console import dialogs
+from app.views.console.labels import plain_label
+from app.views.console.side_window import SideWindow
+from app.views.console.training.curve import LossCurve
+from app.views.console.training.form import CourseForm
+from app.views.console.training.listing import recent_sessions, show_cards, trained_cards
+
+if TYPE_CHECKING:
+    from app.views.console.window import Console
+
+_UNFINISHED = " (unfinished)"
+
+
+async def open_training(console: "Console", policy: str | None = None, data: Sequence[Path] = ()) -> "TrainingWindow":
+    """Shows the console's one training window, with this policy chosen and this data ticked."""
+    window = console.findChild(TrainingWindow) or TrainingWindow(console)
+    window.bring_forward()
+    await window.refresh()
+    window.form.start.setCurrentText(policy or console.state.policy_name)
+    for path in data:
+        window.form.offer_data(path, ticked=True)
+    return window
+
+
+class TrainingWindow(SideWindow):
+    def __init__(self, console: "Console") -> None:
+        super().__init__(console, "Training")
+        self._console = console
+        self.job: TrainingJob | None = None
+        self.form, self.curve, self.results = CourseForm(), LossCurve(), QListWidget()
+        self.card = QPlainTextEdit(readOnly=True)
+        self._cards: dict[str, str] = {}
+        self._unfinished: dict[str, Course] = {}
+
+        choices, run, outcome = QVBoxLayout(), QVBoxLayout(), QHBoxLayout()
+        choices.addWidget(self.form, 1)
+        choices.addWidget(self.button("add", "Add a folder…", "Ctrl+O", self._add_folder))
+        choices.addWidget(self.button("train", "Train", "Ctrl+T", self._train, "go"))
+        choices.addWidget(self.button("cancel", "Cancel", "Ctrl+.", self._cancel))
+        shelf = QVBoxLayout()
+        shelf.addWidget(self.results)
+        shelf.addWidget(self.button("resume", "Resume", "Ctrl+R", self._resume))
+        shelf.addWidget(self.button("use", "Fold with it", "Ctrl+P", self._use))
+        outcome.addLayout(shelf, 1)
+        outcome.addWidget(self.card, 2)
+        run.addWidget(self.curve, 1)
+        run.addWidget(plain_label("Your policies", "heading"))
+        run.addLayout(outcome, 1)
+        self.body.addLayout(choices, 1)
+        self.body.addLayout(run, 2)
+        self.results.currentTextChanged.connect(self._show_result)
+        self._enable()
+
+    async def refresh(self) -> None:
+        self.form.offer_policies(await asyncio.to_thread(_trainable))
+        for folder, label in (await asyncio.to_thread(recent_sessions, self._console.state.session)).items():
+            self.form.offer_data(folder, label)
+        self._cards = await asyncio.to_thread(trained_cards)
+        courses = await asyncio.to_thread(unfinished_courses)
+        self._unfinished = {course.out.stem + _UNFINISHED: course for course in courses}
+        self.results.clear()
+        self.results.addItems([*self._unfinished, *self._cards])
+        self.results.setCurrentRow(0)
+
+    async def _add_folder(self) -> None:
+        if folder := await dialogs.ask_folder(self, "Add a session, or a folder of them"):
+            self.form.offer_data(folder, ticked=True)
+
+    async def _train(self) -> None:
+        from app.controllers.training import plan_course  # `refresh` has loaded torch on another thread
+
+        values = self.form.values()
+        if not values["data"]:
+            raise BadInput("Tick at least one session to learn from.")
+        await self._run(await asyncio.to_thread(plan_course, **values))
+
+    async def _resume(self) -> None:
+        await self._run(self._unfinished[self._chosen])
+
+    async def _cancel(self) -> None:
+        if self.job:
+            self.job.cancel()
+
+    async def _use(self) -> None:
+        self._console.folding.choose_policy(self._chosen)
+        self.close()
+
+    async def _run(self, course: Course) -> None:
+        self.job = TrainingJob(course, self._show_progress)
+        self._show_progress(self.job.progress)
+        progress = await self.job.run()
+        await self.refresh()
+        if progress.stage is Stage.DONE:
+            policies = self._console.top_bar.policy
+            policies.offer([course.out.stem] if policies.findText(course.out.stem) < 0 else [])
+            await show_cards(policies)
+            self.results.setCurrentRow([*self._unfinished, *self._cards].index(course.out.stem))
+
+    def _show_progress(self, progress: TrainingProgress) -> None:
+        assert self.job
+        course = self.job.course
+        self.curve.show_losses(progress.curve, course.steps)
+        count = f"Step {len(progress.curve)} of {course.steps}."
+        self.say(progress.error or f"{course.out.stem}: {progress.stage} {count}", bool(progress.error))
+        if self.job.running:
+            self.card.setPlainText(card_text({"scores": progress.scores_before}) if progress.scores_before else "")
+        self._enable()
+
+    def _show_result(self, name: str) -> None:
+        course = self._unfinished.get(name)
+        self.card.setPlainText("\n".join(map(str, ["Data:", *course.data])) if course else self._cards.get(name, ""))
+        self._enable()
+
+    def _enable(self) -> None:
+        running = bool(self.job and self.job.running)
+        self.form.setEnabled(not running)
+        self.enable(
+            add=not running,
+            train=not running and self.form.start.count() > 0,
+            cancel=running,
+            resume=not running and self._chosen in self._unfinished,
+            use=self._console.top_bar.policy.findText(self._chosen) >= 0,
+        )
+
+    @property
+    def _chosen(self) -> str:
+        return item.text() if (item := self.results.currentItem()) else ""
+
+
+def _trainable() -> list[str]:
+    """Imports torch, which takes seconds."""
+    from app.models.learning.learners import LEARNERS
+
+    return [*LEARNERS, *shelved()]
