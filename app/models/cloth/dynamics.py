@@ -15,6 +15,10 @@ _CONTACTS_PER_VERTEX = 16
 _GRAVITY_M_S2 = 9.81
 _OPENING_M_S = 0.03
 _BENDING_LOSS = 0.8
+_MOST_LOAD = 4.0
+"""What one contact bears, in weights of a vertex. Layers that have slipped through each other would lock for good."""
+_CREASED = 1.22
+"""A link is in a crease once its length at rest is this many times its present one."""
 
 
 class Material(NamedTuple):
@@ -24,7 +28,7 @@ class Material(NamedTuple):
     triangles: Indices
     links: Indices
     link_terms: Floats
-    """(links, 3): squared length at rest, stiffness when pulled, stiffness when pushed."""
+    """(links, 4): squared length at rest, and stiffness when pulled, when pushed and, on top of that, in a crease."""
     patches: Indices
     patch_weights: Floats
     """As in `Mesh.curvature`."""
@@ -95,8 +99,11 @@ def _keep_lengths(now: Floats, links: Indices, terms: Floats) -> None:
         i, j = links[k, 0], links[k, 1]
         x, y, z = _between(now, i, j)
         # Half the relative stretch, to first order and without a square root.
-        stretch = F(0.5) - terms[k, 0] / (x * x + y * y + z * z + terms[k, 0])
+        squared = x * x + y * y + z * z
+        stretch = F(0.5) - terms[k, 0] / (squared + terms[k, 0])
         share = max(stretch, F(0)) * terms[k, 1] + min(stretch, F(0)) * terms[k, 2]
+        if squared * F(_CREASED**2) < terms[k, 0]:  # the push above fades as the ends meet, and a hem would stay shut
+            share += terms[k, 3] * (F(_CREASED) - np.sqrt(terms[k, 0] / (squared + F(1e-8))))
         _nudge(now, i, -share * x, -share * y, -share * z)
         _nudge(now, j, share * x, share * y, share * z)
 
@@ -120,12 +127,13 @@ def _damp_bending(now: Floats, before: Floats, patches: Indices, weights: Floats
 def _part_layers(now: Floats, before: Floats, pairs: Indices, planes: Floats, material: Material) -> None:
     # Opened all at once, an overlap would throw the layers apart, and a thick stack would never come to rest.
     friction, opening = F(material.layer_friction), F(_OPENING_M_S * material.step_s)
+    most_overlap = F(_MOST_LOAD * _GRAVITY_M_S2 * material.step_s**2)
     for k in range(len(pairs)):
         planes[k, 3] = min(planes[k, 3] + opening, planes[k, 4])
         i, j = pairs[k, 0], pairs[k, 1]
         x, y, z = _between(now, i, j)
         nx, ny, nz = planes[k, 0], planes[k, 1], planes[k, 2]
-        overlap = planes[k, 3] - (x * nx + y * ny + z * nz)
+        overlap = min(planes[k, 3] - (x * nx + y * ny + z * nz), most_overlap)
         if overlap > 0:
             was_x, was_y, was_z = _between(before, i, j)
             x, y, z = x - was_x, y - was_y, z - was_z

@@ -1,5 +1,6 @@
 """Episodes on disk, in shards that are each written whole or not at all."""
 
+from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
 
@@ -7,31 +8,36 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
 from app.models.errors import BadInput
-from app.models.learning.episodes import Episode, make_episode
+from app.models.learning.episodes import Episode
 from app.models.storage import write_whole
 
 EPISODES_PER_SHARD = 50
 _PARTS = [field.name for field in fields(Episode)]
+_PREFIXES = {"folds": "episodes", "heaps": "heaps"}
 
 
-def shard_path(folder: Path, seed: int, shard: int) -> Path:
-    return folder / f"episodes-{seed}-{shard:05}.safetensors"
+def shard_path(folder: Path, kind: str, seed: int, shard: int) -> Path:
+    return folder / f"{_PREFIXES[kind]}-{seed}-{shard:05}.safetensors"
 
 
-def write_shard(folder: Path, seed: int, shard: int) -> None:
+def write_shard(folder: Path, kind: str, make_episode: Callable[[int, int], Episode], seed: int, shard: int) -> None:
     episodes = [make_episode(seed, shard * EPISODES_PER_SHARD + k) for k in range(EPISODES_PER_SHARD)]
     arrays = {f"{k}.{part}": getattr(episode, part).copy() for k, episode in enumerate(episodes) for part in _PARTS}
-    write_whole(shard_path(folder, seed, shard), save(arrays))
+    write_whole(shard_path(folder, kind, seed, shard), save(arrays))
 
 
-def read_episodes(folder: Path) -> list[Episode]:
+def has_episodes(folder: Path, kind: str) -> bool:
+    return any(folder.glob(f"{_PREFIXES[kind]}-*.safetensors"))
+
+
+def read_episodes(folder: Path, kind: str = "folds") -> list[Episode]:
     episodes = []
-    for path in sorted(folder.glob("episodes-*.safetensors")):
+    for path in sorted(folder.glob(f"{_PREFIXES[kind]}-*.safetensors")):
         try:
             arrays = load_file(path)
             episodes += [Episode(*(arrays[f"{k}.{part}"] for part in _PARTS)) for k in range(EPISODES_PER_SHARD)]
         except (SafetensorError, KeyError) as error:
             raise BadInput(f"{path} is damaged. Delete it and run `foldstation generate` again.") from error
     if not episodes:
-        raise BadInput(f"{folder} holds no episodes. Make them with `foldstation generate`.")
+        raise BadInput(f"{folder} holds no episodes. Make them with `foldstation generate {kind}`.")
     return episodes

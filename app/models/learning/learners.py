@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from app.models.errors import BadInput
+from app.models.flattening.critic import Critic, critic_lessons
 from app.models.learning.flow_network import FlowNetwork
 from app.models.learning.lessons import Lessons
 from app.models.learning.network import Network
@@ -25,6 +26,7 @@ class Learner(NamedTuple):
 
 
 LEARNERS = {
+    "oracle": Learner(Critic, critic_lessons, ("heaps",), 3000),
     "flow": Learner(FlowNetwork, partial(fold_lessons, cells=FlowNetwork.cells), ("folds",), 7560),
     "flow-paper": Learner(PaperNetwork, partial(fold_lessons, cells=PaperNetwork.cells), ("folds",), 3024),
 }

@@ -32,11 +32,12 @@ def generate(
     """Simulate training data. Run it again to go on where it stopped."""
     from app.controllers.workers import in_parallel
     from app.models.learning.dataset import EPISODES_PER_SHARD, shard_path, write_shard
+    from app.models.learning.episodes import make_episode
 
     shards = -(-episodes // EPISODES_PER_SHARD)
-    missing = [shard for shard in range(shards) if not shard_path(out, seed, shard).exists()]
+    missing = [shard for shard in range(shards) if not shard_path(out, kind, seed, shard).exists()]
     episodes = shards * EPISODES_PER_SHARD
     with progress_bar(kind, episodes, episodes - len(missing) * EPISODES_PER_SHARD) as advance:
-        for _ in in_parallel(partial(write_shard, out, seed), missing, workers):
+        for _ in in_parallel(partial(write_shard, out, kind, make_episode, seed), missing, workers):
             advance(EPISODES_PER_SHARD)
     print_result({"episodes": episodes, "out": out}, as_json, f"{episodes} episodes are in {out}")

@@ -1,0 +1,141 @@
+"""The drags worth weighing on a heap, and the figures by which the critic weighs them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from app.models.arrays import Floats, Indices, Points2
+from app.models.cloth.folds import Carry
+from app.models.flattening.survey import Complexes, Survey, as_points
+
+FEATURES = 76
+_LIFT_PER_LENGTH = 0.22
+_FINGER_REACH = 0.055
+_LENGTHS = 0.04, 0.95
+_SAMPLED_VERTICES = 64
+
+
+class Drags(NamedTuple):
+    """One-arm actions, in cloth sizes."""
+
+    picks: Complexes
+    places: Complexes
+
+    def carry(self, index: int, size_m: float) -> Carry:
+        return drag(*(as_points(ends[index]) * size_m for ends in self))
+
+
+def drag(pick_m: Points2, place_m: Points2) -> Carry:
+    """Low, so that the cloth slides and is drawn out."""
+    return Carry(pick_m[None], place_m[None], _LIFT_PER_LENGTH * float(np.linalg.norm(place_m - pick_m)))
+
+
+def draw_drags(survey: Survey, count: int, rng: np.random.Generator) -> Drags:
+    """Of corners, hems, the heap's outline or any point; towards their places, outwards, or roughly so."""
+    rest, ways = survey.rest, survey.ways
+    on_hem = (np.abs(rest.real) > 0.99 * rest.real.max()) | (np.abs(rest.imag) > 0.99 * rest.imag.max())
+    on_outline, astray = survey.inside < 0.025, np.abs(ways) + 0.03
+    shares = sum(
+        share * weights / weights.sum()
+        for share, weights in ((0.2, on_hem * astray), (0.15, on_outline * astray), (0.05, astray))
+    )
+    shares += 0.6 * np.bincount(survey.corners, minlength=len(rest)) / 4
+    held = rng.choice(len(rest), count, p=shares / np.sum(shares))
+    picks = survey.now[held]
+    outwards = np.where(rng.random(count) < 0.5, survey.flat[held] - survey.flat.mean(), picks - survey.now.mean())
+    moves = ways[held] * rng.uniform(0.2, 1.5, count) * (rng.random(count) < 0.8)
+    moves += _unit(outwards) * rng.exponential(0.13, count)
+    moves *= np.exp(1j * rng.normal(0, rng.choice([0.1, 0.35, 1.2], count, p=[0.5, 0.38, 0.12])))
+    return Drags(picks, picks + _unit(moves) * np.clip(np.abs(moves), *_LENGTHS))
+
+
+def describe(survey: Survey, drags: Drags) -> Floats:
+    """(drags, FEATURES), the same for any turn or mirror image of the heap, and any numbering of its corners."""
+    rest, now, ways = survey.rest, survey.now, survey.ways
+    moves = drags.places - drags.picks
+    along = _unit(moves).conj()[:, None]
+    held, other = _held(survey, drags.picks)
+    corners, corner_others = survey.corners, _held(survey, now[survey.corners])[1]
+    stacked = np.abs(rest[corner_others] - rest[corners]) > 2.5 * _FINGER_REACH
+
+    # The corner nearest to the held point, the neighbour on its left, that on its right, and the far one.
+    order = (np.abs(rest[held, None] - rest[corners]).argmin(axis=1)[:, None] + [0, 1, 3, 2]) % 4
+    seen = (now[corners][order] - drags.picks[:, None]) * along
+    swapped = seen[:, 1].real < seen[:, 2].real
+    order[swapped], seen[swapped] = order[swapped][:, [0, 2, 1, 3]], seen[swapped][:, [0, 2, 1, 3]]
+    left = np.sign(seen[:, 1].imag - seen[:, 2].imag)[:, None]
+
+    flaps = np.array([survey.flipped & survey.buried, survey.flipped & ~survey.buried, ~survey.flipped & survey.buried])
+    vectors = [
+        seen,
+        2 * ways[corners][order] * along,
+        2 * ways[np.column_stack([held, other])] * along,
+        (now.mean() - drags.picks[:, None]) * along,
+        20 * (flaps @ ways) / len(now) * along,
+        (flaps @ now / (flaps.sum(axis=1) + 1) - drags.picks[:, None]) * flaps.any(axis=1) * along,
+    ]
+    whole = [
+        3 * (survey.coverage - 0.7),
+        np.log(1.01 - min(survey.coverage, 1.0)) / 2,
+        6 * np.abs(ways).mean(),
+        2 * np.abs(ways).max(),
+        *np.sqrt(4 * flaps.mean(axis=1)),
+        40 * survey.heights.min(),
+        8 * survey.heights.max(),
+        2 * abs(np.log(rest.real.max() / rest.imag.max())),
+    ]
+    scalars = [
+        3 * np.abs(moves),
+        np.sqrt(4 * np.abs(rest[held] - rest[corners][order[:, 0]])),
+        np.sqrt(4 * np.minimum(rest.real.max() - np.abs(rest[held].real), rest.imag.max() - np.abs(rest[held].imag))),
+        3 * np.abs(rest[other] - rest[held]),
+        10 * survey.inside[held],
+        survey.buried[held],
+        survey.flipped[held],
+        3 * np.abs(drags.places - survey.flat[held]),
+        stacked[order],
+        survey.buried[corners][order],
+        survey.flipped[corners][order],
+        10 * survey.inside[corners][order],
+        *_drawn_out(survey, drags.places, held, other),
+    ]
+    turned = np.hstack(vectors)
+    return np.column_stack([turned.real, turned.imag * left, np.tile(whole, (len(moves), 1)), *scalars]).astype(
+        np.float32
+    )
+
+
+def _held(survey: Survey, picks: Complexes) -> tuple[Indices, Indices]:
+    """Of the vertices between the fingers, that nearest to a corner and that furthest from it in the fabric."""
+    gaps = np.abs(survey.now - picks[:, None])
+    caught = gaps <= np.maximum(_FINGER_REACH, gaps.min(axis=1, keepdims=True))
+    held = np.where(caught, np.abs(survey.rest) - 2 * gaps, -1).argmax(axis=1)
+    return held, np.where(caught, np.abs(survey.rest - survey.rest[held, None]), -1).argmax(axis=1)
+
+
+def _drawn_out(survey: Survey, places: Complexes, held: Indices, other: Indices) -> list[Floats]:
+    """A guess at the result, in which each vertex follows the fingers on a string, and no further than it must."""
+    some = np.linspace(0, len(survey.now) - 1, _SAMPLED_VERTICES).astype(int)
+    rest, now = survey.rest[some], survey.now[some]
+    strings = np.minimum(np.abs(rest - survey.rest[held, None]), np.abs(rest - survey.rest[other, None]))
+    reaches = now - places[:, None]
+    pulls = np.maximum(np.abs(reaches) - strings, 0)
+    after = now - _unit(reaches) * pulls
+    after, rest = after - after.mean(axis=1, keepdims=True), rest - rest.mean()
+    spread_gain = np.abs(after).mean(axis=1) - np.abs(now - now.mean()).mean()
+    flat = survey.flat[some] - survey.flat[some].mean()
+    misfits = np.abs(after - flat * _unit(after @ flat.conj())[:, None]).mean(axis=1)
+    return [
+        8 * pulls.mean(axis=1),
+        (pulls > 0.01).mean(axis=1),
+        5 * pulls.min(axis=1),
+        30 * spread_gain,
+        8 * misfits,
+        20 * (misfits - np.abs(now - now.mean() - flat).mean()),
+        10 * (pulls * survey.buried[some]).mean(axis=1),
+        20 * (pulls * survey.flipped[some]).mean(axis=1),
+    ]
+
+
+def _unit(values: Complexes) -> Complexes:
+    return values / (np.abs(values) + 1e-9)
