@@ -15,7 +15,12 @@ from app.models.layout import Mode
 
 def build_cell(spec: str | Path | None, seed: int = 0, paced: bool = False, depth_scale_m: float | None = None) -> Cell:
     """`spec` is what `read_cell_file` takes. This imports drivers or the simulator, which is slow."""
-    file, name = read_cell_file(spec, depth_scale_m), Path(spec or DEFAULT_CELL).stem
+    return cell_from(Path(spec or DEFAULT_CELL).stem, read_cell_file(spec, depth_scale_m), seed, paced, depth_scale_m)
+
+
+def cell_from(
+    name: str, file: CellFile, seed: int = 0, paced: bool = False, depth_scale_m: float | None = None
+) -> Cell:
     if file.mode is Mode.SIMULATION:
         from app.hardware.simulated.cell import cell_with_towel
 

@@ -49,6 +49,18 @@ def read_picture(path: Path) -> NDArray[Any]:
     return levels if levels.ndim == 2 else cv2.cvtColor(levels, cv2.COLOR_BGR2RGB)
 
 
+def read_photo(path: Path) -> ColorImage:
+    """In colour, and turned as its EXIF data says."""
+    return as_color(read_picture(path))
+
+
+def shrunk(color: ColorImage, side_px: int) -> ColorImage:
+    """With no side longer than this."""
+    scale = side_px / max(color.shape[:2])
+    size = [max(1, round(side * scale)) for side in color.shape[1::-1]]
+    return color if scale >= 1 else cv2.resize(color, size, interpolation=cv2.INTER_AREA)
+
+
 def as_color(levels: NDArray[Any]) -> ColorImage:
     """Grey or 16-bit levels as a colour picture."""
     if levels.dtype == np.uint16:

@@ -82,6 +82,10 @@ def builtin_goal_names() -> list[str]:
     return sorted(path.stem for path in _BUILT_IN.glob("*.yaml"))
 
 
+def towel_goal_names() -> list[str]:
+    return [name for name in builtin_goal_names() if read_recipe(name).cloth == "towel"]
+
+
 def read_recipe(name_or_path: str | Path) -> Recipe:
     built_in = name_or_path in builtin_goal_names()
     return read_yaml(_BUILT_IN / f"{name_or_path}.yaml" if built_in else name_or_path, Recipe)
