@@ -50,8 +50,13 @@ def fold_scores(positions_m: Points3, truth_m: Points3, mesh: Mesh, goal_name: s
         "error_mm": float(gaps_mm.mean()),
         "worst_mm": float(gaps_mm.max()),
         "iou": float(np.minimum(*covers).sum() / np.maximum(*covers).sum()),
-        "success": bool(gaps_mm.max() <= _SUCCESS_MM.get(goal_name, _USUAL_SUCCESS_MM)),
+        "success": bool(gaps_mm.max() <= tolerance_mm(goal_name)),
     }
+
+
+def tolerance_mm(goal_name: str) -> float:
+    """How far the worst point of a successful fold may lie from its place."""
+    return _SUCCESS_MM.get(goal_name, _USUAL_SUCCESS_MM)
 
 
 def _symmetries(mesh: Mesh) -> list[Indices]:
