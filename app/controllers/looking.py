@@ -5,6 +5,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+from app.controllers import witnessing
 from app.controllers.options import Options
 from app.controllers.progress import Progress
 from app.controllers.station import Station
@@ -44,6 +45,7 @@ async def look(station: Station) -> Observation:
         station.update(observation=None, proposal=None)
         raise
     station.recorder.note("observation", observation=observation, duration_s=time.perf_counter() - began_s)
+    witnessing.note_truth(station)
     station.update(observation=observation, proposal=None)
     flat = station.state.flat
     if flat is None:
@@ -60,7 +62,7 @@ async def register(station: Station, flat: Observation) -> None:
     if station.policy:
         await asyncio.to_thread(station.policy.reset, flat)
     station.untouched = True
-    station.recorder.note("registration", frame=flat.frame)
+    station.recorder.note("registration", frame=flat.frame, size_m=flat.size_m)
     station.update(flat=flat, goal=None, progress=Progress())
 
 
