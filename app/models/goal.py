@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from app.models.arrays import Pixels
 from app.models.observation import Observation
 
 
@@ -13,3 +14,5 @@ class Goal:
     subgoals: tuple[Observation, ...]
     start: Observation | None = None
     """The cloth before the first fold, where that was pictured."""
+    vertex_cells: tuple[Pixels, ...] = ()
+    """Of a simulated goal: where its cloth's vertices lie on the grid of the start, and then of each sub-goal."""
