@@ -165,4 +165,5 @@ class Console(QMainWindow):
         self.status.show_devices(self.folding.devices(), frames_per_s)
 
     def _show_position(self) -> None:
-        self.status.show_position(self.shared_view.cursor_px, self.feed.frame, self.state.observation)
+        view = self.shared_view
+        view.marks = self.status.show_position(view.cursor_px, self.feed.frame, self.state.observation)
