@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from app.models.errors import BadInput
+from app.models.learning.shelf import policy_of, shelved
 from app.models.policies.own.source import is_policy_file, plug_in_names
 from app.models.yaml_file import choices
 
@@ -15,7 +16,7 @@ _BUILT_IN = ["flow", "flow-paper", "human", "auto"]
 
 
 def policy_names() -> list[str]:
-    return [*_BUILT_IN, *(name for name in plug_in_names() if name not in _BUILT_IN)]
+    return [*_BUILT_IN, *shelved(), *(name for name in plug_in_names() if name not in _BUILT_IN)]
 
 
 def load_policy(
@@ -24,6 +25,8 @@ def load_policy(
     """`weights` is a file from `foldstation train`, in place of the shipped. Without `twin` the network is alone."""
     if name not in policy_names() and not is_policy_file(name):
         raise BadInput(f"There is no policy {name!r}. {choices(name, policy_names())}")
+    if trained := shelved().get(name):
+        name, weights = policy_of(name), weights or trained
     if arms not in (1, 2):
         raise BadInput(f"A cell has one or two arms, not {arms}.")
 
