@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from app.models.errors import FoldstationError
-from app.views.cli import bench, calibrate, doctor, export, generate, predict, run, show, train
+from app.views.cli import bench, calibrate, demos, doctor, export, generate, predict, run, show, train
 from app.views.cli.options import CellOption, FixedGoalOption, OutOption, PolicyOption, SeedOption, WeightsOption
 from app.views.cli.output import say
 
@@ -21,6 +21,7 @@ cli.command()(doctor.doctor)
 cli.command()(bench.bench)
 cli.command()(generate.generate)
 cli.command()(train.train)
+cli.command()(demos.demos)
 
 
 @cli.callback(invoke_without_command=True)
