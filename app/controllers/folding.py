@@ -12,9 +12,11 @@ edit, skip, overrule) do nothing while a job runs; choices (goal, policy, cell, 
 Pixels are those of the camera's frame.
 """
 
+import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from app.controllers import acting, capturing, choosing, deciding, designing, unattended
 from app.controllers.draft import Draft, Handle, Pixel
@@ -26,6 +28,9 @@ from app.controllers.station import Station
 from app.models.frame import Frame
 from app.models.goal import Goal
 from app.models.policies.policy import Policy
+
+if TYPE_CHECKING:
+    from app.controllers.demonstration import Demonstration
 
 FIRST_GOAL = "half"
 
@@ -241,6 +246,10 @@ class Folding:
 
     def cancel_capture(self) -> None:
         self._jobs.queue(capturing.cancel)
+
+    def watch_hands(self, demonstration: "Demonstration", done: asyncio.Event) -> None:
+        """Add what hands show to the demonstration until `done`. The cell disarms, and cannot be armed meanwhile."""
+        self._jobs.queue(demonstration.watch, done)
 
     # Designing a goal
 
