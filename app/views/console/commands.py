@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from app.controllers.progress import Mark
 from app.controllers.state import Phase, State
 from app.models.layout import Mode
-from app.views.console import asking
+from app.views.console import asking, teaching
 from app.views.console.tools import Tool
 
 if TYPE_CHECKING:
@@ -169,6 +169,10 @@ MENUS: dict[str, list[list[Command]]] = {
                  _can_choose),
          Command("clear_mask", "Clear the marks and the region", "Ctrl+Backspace",
                  lambda c: c.folding.clear_mask_hints(), _can_choose)],
+    ],
+    "&Teach": [
+        [Command("demonstrate", "Demonstrations…", "Ctrl+H", teaching.demonstrate),
+         Command("train", "Train a policy…", "Ctrl+Shift+T", teaching.train)],
     ],
     "&View": [
         [Command("zoom_cloth", "Zoom to the cloth", "Z", lambda c: c.zoom_to_cloth(), lambda s: s.observation),
