@@ -24,10 +24,12 @@ from app.views.console.commands import Command
 from app.views.console.docks import Docks
 from app.views.console.feed import LiveFeed
 from app.views.console.keys import KeyGuard
+from app.views.console.side_window import SideWindow
 from app.views.console.status_line import StatusLine
 from app.views.console.theme import Theme, apply_palette, desktop_theme, icon, style_sheet
 from app.views.console.tools import Tool
 from app.views.console.top_bar import TopBar
+from app.views.console.training.listing import show_cards
 
 
 class Console(QMainWindow):
@@ -82,6 +84,8 @@ class Console(QMainWindow):
             for task in (listing, *self._questions.values()):
                 task.cancel()
             await self.folding.close()
+            for window in self.findChildren(SideWindow):
+                await window.end()
             application.removeEventFilter(guard)
 
     def run_command(self, command: Command) -> None:
@@ -137,6 +141,7 @@ class Console(QMainWindow):
         choices = await asyncio.to_thread(list_choices)
         for chooser, names in zip((self.top_bar.cell, self.top_bar.policy, self.top_bar.goal), choices, strict=True):
             chooser.offer(names)
+        await show_cards(self.top_bar.policy)
 
     def _follow_desktop(self) -> None:
         self.set_theme(desktop_theme())
