@@ -11,7 +11,7 @@ from app.models.evaluation.random_recipes import random_recipe
 from app.models.evaluation.rough import Rough
 from app.models.evaluation.scores import fold_scores
 from app.models.goal import Goal
-from app.models.goals.recipe import Recipe, builtin_goal_names, read_recipe, step_on
+from app.models.goals.recipe import Recipe, read_recipe, step_on, towel_goal_names
 from app.models.observation import Observation
 from app.models.perception.observe import observe
 
@@ -35,7 +35,7 @@ class Task:
 
 def goal_names() -> list[str]:
     """In the order in which cases take them."""
-    return [*builtin_goal_names(), *_RANDOM_GOALS]
+    return [*towel_goal_names(), *_RANDOM_GOALS]
 
 
 def fold_case(index: int, world: str, seed: int) -> Case:
