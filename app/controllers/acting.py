@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from app.controllers import deciding, looking, offering
+from app.controllers import deciding, looking, offering, witnessing
 from app.controllers.state import Step
 from app.controllers.station import Station
 from app.hardware.gate import Lapsed, Permit
@@ -22,11 +22,10 @@ _NEXT_STAGE = {Recovery.RELEASE: Recovery.LIFT, Recovery.LIFT: Recovery.HOME, Re
 async def confirm(station: Station, offer: int, on_step: Callable[[Step], None] = lambda step: None) -> None:
     """Carry out the motion on offer, then look and propose again. `on_step` hears of an action once it is stored."""
     try:
-        permit = _confirmed(station, offer)
-        if stage := station.state.recovery:
-            await _recover(station, permit, stage)
+        if station.state.recovery:
+            await recover(station, offer)
         else:
-            await _act(station, permit)
+            await _act(station, _confirmed(station, offer))
             with suppress(StorageFault):  # the cloth has moved all the same, and the next flush will complain
                 await station.recorder.flush()
                 on_step(station.state.steps[-1])
@@ -36,6 +35,13 @@ async def confirm(station: Station, offer: int, on_step: Callable[[Step], None] 
         await _start_anew(station, lapse)
         raise
     await deciding.refresh(station)
+
+
+async def recover(station: Station, offer: int) -> None:
+    """Carry out the recovery motion on offer, and no more."""
+    if stage := station.state.recovery:
+        await _move(station, _confirmed(station, offer), "recovery", stage=stage.name)
+        station.update(recovery=_NEXT_STAGE[stage])
 
 
 async def dry_run(station: Station, offer: int) -> None:
@@ -140,16 +146,12 @@ async def _carry_on(station: Station) -> bool:
     station.untouched = False
     station.update(progress=state.progress.acted())
     looking.forget_marks(station)
+    await witnessing.note_expectation(station)
     if station.policy:
         step = state.steps[-1]
         for moves in [(move,) for move in step.moves] if step.in_turn else [step.moves]:
             await asyncio.to_thread(station.policy.executed, moves)
     return True
-
-
-async def _recover(station: Station, permit: Permit, stage: Recovery) -> None:
-    await _move(station, permit, "recovery", stage=stage.name)
-    station.update(recovery=_NEXT_STAGE[stage])
 
 
 async def _move(station: Station, permit: Permit, kind: str, **details: str) -> None:
