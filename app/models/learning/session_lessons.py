@@ -19,6 +19,7 @@ from app.models.frame import Frame
 from app.models.geometry import similarity, transform
 from app.models.learning import samples
 from app.models.learning.dataset import shard_path, write_shard
+from app.models.learning.episodes import make_episode
 from app.models.learning.learners import Learner
 from app.models.learning.lessons import Batches, Lessons, split
 from app.models.learning.network import FoldNetwork
@@ -123,6 +124,6 @@ def _rehearsal(kind: str) -> Path:
     """Simulated at the first fine-tuning, and kept for the next."""
     folder = platformdirs.user_cache_path("foldstation") / "rehearsal" / kind
     for shard in range(_REHEARSAL_SHARDS):
-        if not shard_path(folder, _REHEARSAL_SEED, shard).exists():
-            write_shard(folder, _REHEARSAL_SEED, shard)
+        if not shard_path(folder, "folds", _REHEARSAL_SEED, shard).exists():
+            write_shard(folder, "folds", make_episode, _REHEARSAL_SEED, shard)
     return folder
