@@ -66,6 +66,11 @@ class Turn:
         return "observation" in self.events
 
     @property
+    def arms(self) -> tuple[str, ...]:
+        """The cell's. A demonstration by hand has none."""
+        return tuple(settings["arms"]) if (settings := self.stored("cell", "settings")) else ()
+
+    @property
     def frame(self) -> Frame:
         return seen.frame if (seen := self.observation) else Frame.load(self.frame_folder)
 

@@ -45,7 +45,7 @@ class Probe:
         heats = [layer for layer in self._layers if isinstance(layer, HeatLayer)]
         for role in dict.fromkeys(layer.role for layer in heats):
             heat = max(layer.grid.sample(layer.heat, [self._point_m])[0] for layer in heats if layer.role == role)
-            parts.append(f"{role} {heat:.2g}")
+            parts.append(f"{role} {heat:.3f}")
         return parts
 
     def match(self, color: str) -> list[Overlay]:

@@ -1,0 +1,1 @@
+"""Looking through recorded sessions."""

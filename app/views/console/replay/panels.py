@@ -1,0 +1,111 @@
+"""The panels that only a replay has, and the row of them that one proposal gets."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from app.controllers.replaying import Moment
+from app.controllers.state import State
+from app.models.action import Action
+from app.models.arrays import ColorImage
+from app.models.grid import Grid
+from app.models.layers import FlowLayer
+from app.models.observation import Observation
+from app.models.proposal import Proposal
+from app.models.records.hindsight import flow_error
+from app.views.console.annotations import annotations
+from app.views.console.canvas import Canvas, SharedView
+from app.views.console.evidence_panels import FlowPanel, HeatPanel
+from app.views.console.legends import RAMP, ColorScale
+from app.views.console.overlays import CENTRE, Caption, MoveArrow, Outline, Overlay
+from app.views.console.pictures import camera_picture, on_ground
+from app.views.console.projection import outlines_on_table
+from app.views.console.theme import ARM_COLORS, GHOST, INK, REFUSED
+from app.views.reports.colors import height_colors
+
+_ERROR_RANGE_M = 0.05
+"""Fixed, so that turns and policies can be compared by colour."""
+
+
+class TrueFlowPanel(FlowPanel):
+    absent = "Known for a recipe in simulation"
+
+    def show_moment(self, moment: Moment) -> None:
+        self.show_state(replace(moment.state, proposal=Proposal(layers=_some(moment.true_flow))))
+
+
+class FlowErrorPanel(FlowPanel):
+    absent = "Needs a flow and the true one"
+
+    def show_error(self, state: State, truth: FlowLayer | None) -> None:
+        flows = self.sources(state)
+        self.show_state(replace(state, proposal=Proposal(layers=(flows[0], truth) if flows and truth else ())))
+
+    def draw(self, sources: list[FlowLayer], observation: Observation) -> tuple[ColorImage, Grid, list[Overlay]]:
+        error_m, known = flow_error(*sources)
+        scale = ColorScale(height_colors(RAMP, 0, 1), "0", f"{1000 * _ERROR_RANGE_M:.0f} mm")
+        mean = [Caption(f"mean {1000 * error_m[known].mean():.1f} mm")] if known.any() else []
+        return on_ground(height_colors(error_m, 0, _ERROR_RANGE_M), known), sources[1].grid, [scale, *mean]
+
+
+class ResultPanel(Canvas):
+    def show_moment(self, moment: Moment) -> None:
+        self.set_picture(camera_picture(moment.result) if moment.result else None)
+        if moment.result is None:
+            self.set_overlays([Caption("No result was pictured" if moment.turn.step else "No action", CENTRE)])
+        elif (expected := moment.expected) and (seen := moment.state.observation):
+            outline = Outline(outlines_on_table(expected.mask, expected.grid, seen.viewpoint), GHOST, dashed=True)
+            against = "expected" if moment.state.ghost else "sub-goal"
+            self.set_overlays([outline, Caption(f"surprise {moment.surprise:.2f} · dashed: {against}")])
+        else:
+            self.set_overlays([])
+
+
+class ProposalPanels:
+    def __init__(self, shared: SharedView) -> None:
+        self.camera, self.flow, self.error = Canvas(shared), FlowPanel(shared), FlowErrorPanel(shared)
+        self.pick, self.place = HeatPanel(shared, "pick"), HeatPanel(shared, "place")
+        self.titled = {
+            "Camera": self.camera,
+            "Flow": self.flow,
+            "Pick": self.pick,
+            "Place": self.place,
+            "Flow error": self.error,
+        }
+
+    def show_recorded(self, moment: Moment) -> None:
+        self._show(moment, moment.state, list(_recorded_moves(moment)))
+
+    def show_other(self, moment: Moment, proposal: Proposal | None) -> None:
+        marks: list[Overlay] = [*_arrows(proposal.moves, "move", ARM_COLORS)] if proposal else []
+        caption = proposal.verdict.call.capitalize() if proposal else "Not run on this turn yet (R)"
+        self._show(moment, replace(moment.state, proposal=proposal, ghost=None), [*marks, Caption(caption)])
+
+    def _show(self, moment: Moment, state: State, marks: Sequence[Overlay]) -> None:
+        self.camera.set_picture(camera_picture(moment.frame))
+        self.camera.set_overlays([*annotations(state), *marks])
+        for panel in (self.flow, self.pick, self.place):
+            panel.show_state(state)
+        self.error.show_error(state, moment.true_flow)
+
+
+def _recorded_moves(moment: Moment) -> Iterator[MoveArrow]:
+    turn, step = moment.turn, moment.turn.step
+    refused = next((remark.moves for remark in reversed(turn.remarks) if remark.kind == "refusal"), ())
+    if step is None or step.edited:
+        yield from _arrows(turn.proposed if turn.proposed != refused else (), "proposed", (INK, INK))
+        yield from _arrows(refused, "refused", (REFUSED, REFUSED))
+    if step:
+        for move, arm in zip(step.moves, step.arms, strict=True):
+            color = ARM_COLORS[(moment.arms or step.arms).index(arm)]
+            yield MoveArrow(np.array(move.pick_px), np.array(move.place_px), arm, color)
+
+
+def _arrows(moves: Action, label: str, colors: Sequence[str]) -> Iterator[MoveArrow]:
+    for number, (move, color) in enumerate(zip(moves, colors, strict=False), start=1):
+        yield MoveArrow(np.array(move.pick_px), np.array(move.place_px), f"{label} {number}", color)
+
+
+def _some(layer: FlowLayer | None) -> tuple[FlowLayer, ...]:
+    return (layer,) if layer else ()
