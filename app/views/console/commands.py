@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from app.controllers.progress import Mark
 from app.controllers.state import Phase, State
 from app.models.layout import Mode
-from app.views.console import asking, teaching
+from app.views.console import asking, reviewing, teaching
 from app.views.console.tools import Tool
 
 if TYPE_CHECKING:
@@ -89,7 +89,10 @@ MENUS: dict[str, list[list[Command]]] = {
          _step_frame("next_frame", "Next frame", "PgDown", 1),
          _step_frame("previous_frame", "Previous frame", "PgUp", -1),
          Command("depth_unit", "Give the depth unit of stored pictures…", "Ctrl+U", asking.give_depth_unit)],
+        [Command("browse", "Browse the sessions…", "Ctrl+B", reviewing.browse_sessions),
+         Command("replay", "Replay this session…", "Ctrl+Shift+B", reviewing.replay_this_session, lambda s: s.session)],
         [Command("screenshot", "Save a screenshot…", "F12", asking.save_screenshot),
+         Command("save_view", "Save the view last pointed at…", "Shift+F12", reviewing.save_pointed_view),
          Command("session", "Open the session folder", "Ctrl+E", asking.open_session_folder, lambda s: s.session)],
         [Command("quit", "Quit", "Ctrl+Q", lambda c: c.close())],
     ],
