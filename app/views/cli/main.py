@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from app.models.errors import FoldstationError
-from app.views.cli import bench, calibrate, demos, doctor, export, generate, predict, run, show, train
+from app.views.cli import bench, calibrate, demos, doctor, export, generate, predict, replay, run, show, train
 from app.views.cli.options import CellOption, FixedGoalOption, OutOption, PolicyOption, SeedOption, WeightsOption
 from app.views.cli.output import say
 
@@ -15,6 +15,7 @@ cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 cli.command()(run.run)
 cli.command()(predict.predict)
 cli.command()(show.show)
+cli.command()(replay.replay)
 cli.command()(export.export)
 cli.command()(calibrate.calibrate)
 cli.command()(doctor.doctor)
