@@ -1,0 +1,1 @@
+"""Studies: their files, frozen protocols, results and statistics."""

@@ -1,0 +1,109 @@
+"""One try at a trial: how it ended, and what its session measures."""
+
+from enum import StrEnum
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import minimize
+
+from app.models.arrays import Floats
+from app.models.geometry import similarity
+from app.models.layout import Mode
+from app.models.observation import Observation
+from app.models.records.recording import read_recording
+from app.models.records.steps import Outcome, Step
+from app.models.yaml_file import Schema
+
+_TURNS = 72
+
+
+class Ending(StrEnum):
+    STOPPED = "stopped by itself"
+    BUDGET = "out of actions"
+    POLICY_ERROR = "policy error"
+    REFUSED = "refused"
+    LOST = "cloth out of view"
+    VOID = "void"
+    """It does not count, and the trial is run again."""
+
+    @property
+    def is_orderly(self) -> bool:
+        """The cloth then decides the trial."""
+        return self in (Ending.STOPPED, Ending.BUDGET)
+
+
+class Measures(Schema):
+    actions: int
+    coverage: list[float]
+    """At the start, and after each action whose result was seen."""
+    iou: list[float]
+    """Likewise, against the last sub-goal as it lies. Empty for flattening."""
+    best_fit_iou: float | None
+    thinking_s: float
+    motion_s: float
+    edited_actions: int
+    """Of a policy, changed before they were made."""
+    changes: int
+    """Clicks, drags, undoing and rejecting."""
+    refusals: int
+
+
+class Attempt(Schema):
+    trial: int
+    session: str
+    """Its folder's name."""
+    ending: Ending = Ending.VOID
+    reason: str = "The program was closed, or died, in mid-trial."
+    scripted: bool = False
+    """No person can have made its clicks, or given its rating."""
+    match: float | None = None
+    """The IoU of a real cloth with the ghost of its start."""
+    measures: Measures | None = None
+    worst_mm: float | None = None
+    """Of a simulated fold: how far its worst point truly lies from its place."""
+    rating: bool | None = None
+    rating_scripted: bool = False
+
+
+def measure(session: Path, by_person: bool, ended_s: float) -> Measures:
+    """`ended_s` is since 1970: a person thinks until saying "done"."""
+    recording = read_recording(session)
+    steps = [step for step in recording.steps if step.outcome is Outcome.DONE]
+    first = steps[0].turn if steps else recording.turns[-1]
+    seen = list(filter(None, [first.observation, *(step.after for step in steps)]))
+    flat, goal = first.flat, first.goal
+    wanted = goal.subgoals[-1] if goal and seen and not goal.flattens else None
+    remarks = [remark.kind for turn in recording.turns for remark in turn.remarks]
+    if by_person:
+        thinking_s = sum(step.thinking_s for step in steps) + ended_s - recording.turns[-1].time_s
+    else:
+        thinking_s = sum(turn.proposing_s or 0.0 for turn in recording.turns)
+    return Measures(
+        actions=len(steps),
+        coverage=[min(1.0, each.area_m2 / flat.area_m2) for each in seen] if flat else [],
+        iou=[each.iou(wanted) for each in seen] if wanted else [],
+        best_fit_iou=best_fit_iou(seen[-1], wanted) if wanted else None,
+        thinking_s=thinking_s,
+        motion_s=sum(_motion_s(step, recording.mode) for step in steps),
+        edited_actions=0 if by_person else sum(step.edited for step in steps),
+        changes=remarks.count("edit") + remarks.count("rejection"),
+        refusals=remarks.count("refusal"),
+    )
+
+
+def best_fit_iou(cloth: Observation, goal: Observation) -> float:
+    """The greatest IoU over every turn and shift of the goal."""
+
+    def shortfall(pose: Floats) -> float:
+        return -cloth.iou(goal.moved(similarity(pose[0], middle_m + pose[1:] * cloth.size_m) @ to_origin))
+
+    middle_m, to_origin = cloth.outline_m.mean(axis=0), similarity(shift=-goal.outline_m.mean(axis=0))
+    start = min((np.array([turn, 0, 0]) for turn in np.linspace(0, 2 * np.pi, _TURNS, endpoint=False)), key=shortfall)
+    options = {"initial_simplex": start + 0.05 * np.eye(4, 3), "xatol": 2e-3, "fatol": 1e-3}
+    return max(cloth.iou(goal), -float(minimize(shortfall, start, method="Nelder-Mead", options=options).fun))
+
+
+def _motion_s(step: Step, mode: str | None) -> float:
+    """A simulation may run flat out, so there it is the plan's own time."""
+    plan = step.plan if mode == Mode.SIMULATION else None
+    return float(plan.times_s[-1]) if plan else step.motion_s or 0.0
