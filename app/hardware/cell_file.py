@@ -12,6 +12,7 @@ from app.hardware.manipulator import taught_pose
 from app.hardware.replay import ReplayCamera
 from app.hardware.settings import CameraSettings, DeviceSettings
 from app.models.errors import BadInput, UnsafeMotion
+from app.models.garments import Kind
 from app.models.layout import ArmLayout, Layout, Mode, Placement, Position, metres, open_table
 from app.models.limits import check_plan
 from app.models.route import Route, Stance
@@ -47,6 +48,10 @@ class FramesSettings(CameraSettings):
 
 
 class Simulation(Schema):
+    cloth: Literal[Kind, "any"] | None = None
+    """None follows the goal."""
+    garment_m: _Side = 0.26
+    """The side of a square with the area of a T-shirt or shorts."""
     towel_m: tuple[_Side, _Side] = (0.3, 0.3)
     thickness_m: Annotated[float, metres(0.02), Field(ge=0.0005)] = 0.003
     stiffness: float = Field(1.0, ge=0.1, le=10)

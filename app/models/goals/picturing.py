@@ -1,6 +1,6 @@
 """Recipes simulated into sub-goal pictures."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,8 @@ from app.models.cloth.scene import Scene
 from app.models.cloth.sensor import SensorNoise
 from app.models.errors import ClothOutOfView
 from app.models.goal import Goal
-from app.models.goals.recipe import read_recipe, step_on
+from app.models.goals.garment_goals import BY_TYPE, USUAL_FOLDS
+from app.models.goals.recipe import Recipe, Step, read_recipe, step_on
 from app.models.observation import Observation
 from app.models.perception.observe import observe
 
@@ -30,16 +31,38 @@ class Studio:
         return observe(replace(frame, mask=mask, table_from_camera=self._scene.viewpoint.table_from_camera))
 
 
-def picture_recipe(name_or_path: str | Path, flat: Observation) -> Goal:
-    """The recipe carried out on a cloth like `flat`, where that lies."""
-    recipe, cloth, studio = read_recipe(name_or_path), cloth_like(flat), Studio(flat)
-    subgoals = []
+@dataclass(frozen=True, eq=False)
+class RecipeSubgoal(Observation):
+    """A sub-goal that remembers its step, for policies that follow recipes instead of pictures."""
+
+    recipe: Recipe
+    index: int
+
+    @property
+    def step(self) -> Step:
+        return self.recipe.steps[self.index]
+
+
+def picture_recipe(name_or_path: str | Path, flat: Observation, detector_weights: Path | None = None) -> Goal:
+    """The recipe carried out on a cloth like `flat`, where that lies. A garment's keypoints are found in `flat`."""
+    recipe = None if name_or_path == BY_TYPE else read_recipe(name_or_path)
+    cloth, studio, marks = cloth_like(flat), Studio(flat), None
+    if recipe is None or recipe.cloth != "towel":
+        # torch takes seconds to import, and a towel does without.
+        from app.models.keypoints.detector import load_detector
+        from app.models.keypoints.garment import Garment
+
+        garment = Garment.find(flat, load_detector(detector_weights), recipe.cloth if recipe else None)
+        recipe, marks = recipe or read_recipe(USUAL_FOLDS[garment.kind]), garment.marks_on(cloth)
+    subgoals, vertex_cells = [], [flat.grid.to_cells(cloth.positions_m[:, :2])]
     for number, step in enumerate(recipe.steps, start=1):
-        cloth.fold(*step_on(step, cloth))
+        cloth.fold(*step_on(step, cloth, marks))
         try:
-            subgoals.append(studio.picture(cloth))
+            seen = studio.picture(cloth)
         except ClothOutOfView as error:
             raise ClothOutOfView(
                 f"Step {number} of {name_or_path} would leave the cloth partly out of view. Lay it nearer the middle."
             ) from error
-    return Goal(Path(name_or_path).stem, tuple(subgoals), flat)
+        subgoals.append(seen)
+        vertex_cells.append(seen.grid.to_cells(cloth.positions_m[:, :2]))
+    return Goal(Path(name_or_path).stem, tuple(subgoals), flat, vertex_cells=tuple(vertex_cells))

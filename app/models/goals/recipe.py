@@ -1,36 +1,40 @@
 """Folds written down as moves between points of the cloth."""
 
 import os
+from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self, TypeAlias
 
 import numpy as np
 import yaml
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from app.models.arrays import Points2
 from app.models.cloth.body import Cloth
 from app.models.cloth.folds import Carry
 from app.models.cloth.mesh import Mesh
+from app.models.cloth.patterns import GarmentMesh
 from app.models.errors import BadInput
+from app.models.garments import KEYPOINTS, Kind, upwards
 from app.models.storage import write_whole
 from app.models.yaml_file import Schema, choices, read_yaml
 
 MAX_SUBGOALS = 50
 RECIPE_SUFFIXES = (".yaml", ".yml")
-_KEYPOINTS = {"corner0": (0, 0), "corner1": (1, 0), "corner2": (1, 1), "corner3": (0, 1)}
+_CORNERS = dict(zip(KEYPOINTS["towel"], [(0, 0), (1, 0), (1, 1), (0, 1)], strict=True))
 _BUILT_IN = Path(str(files("app.resources") / "recipes"))
 
+Marks: TypeAlias = Mapping[str, Points2]
+"""Keypoints by name, in a mesh's own coordinates."""
 
-def _named_point(point: Any) -> Any:
-    if not isinstance(point, str):
-        if not isinstance(point, list | tuple) or len(point) != 2:
-            raise ValueError(f"{point!r:.60} is not a point. Write [u, v], each from 0 to 1, such as [0.5, 1]")
-        return point
-    if point not in _KEYPOINTS:
-        raise ValueError(f"{point!r} is neither [u, v] nor a keypoint. {choices(point, _KEYPOINTS)}")
-    return _KEYPOINTS[point]
+
+def _spelled_out(point: Any) -> Any:
+    if isinstance(point, str):
+        return _CORNERS.get(point) or {point: 1}
+    if not (point and isinstance(point, dict)) and (not isinstance(point, list | tuple) or len(point) != 2):
+        raise ValueError(f"{point!r:.60} is not a point. Write [u, v], each from 0 to 1, such as [0.5, 1]")
+    return point
 
 
 def _listed_moves(step: Any) -> Any:
@@ -38,25 +42,39 @@ def _listed_moves(step: Any) -> Any:
 
 
 Share = Annotated[float, Field(ge=0, le=1)]
-Point = Annotated[tuple[Share, Share], BeforeValidator(_named_point)]
-"""u runs left to right across the flat cloth and v top to bottom. A point moves with the fabric."""
+Point = Annotated[
+    Annotated[tuple[Share, Share], Tag("uv")] | Annotated[dict[str, Annotated[float, Field(gt=0)]], Tag("keypoints")],
+    Discriminator(lambda point: "keypoints" if isinstance(point, dict) else "uv"),
+    BeforeValidator(_spelled_out),
+]
+"""[u, v] from left to right and top to bottom, or a weighted mean of keypoints. A point moves with the fabric."""
 
 
 class RecipeMove(Schema):
     pick: Point
-    place: Point
+    place: Point | None = None
+    across: tuple[Point, Point] | None = None
+    """Instead of a place: the pick goes to its mirror image in the line through these."""
+
+    @property
+    def points(self) -> list[Point]:
+        return [self.pick, *(self.across or ()), *([self.place] if self.place else [])]
 
     @model_validator(mode="after")
     def _go_somewhere(self) -> Self:
+        if (self.place is None) == (self.across is None):
+            raise ValueError("a move has a pick, and either a place or a line to fold across")
         if self.pick == self.place:
             raise ValueError(f"pick and place are both {list(self.pick)}, which folds nothing")
+        if self.across and (self.across[0] == self.across[1] or self.pick in self.across):
+            raise ValueError("the pick and the two points of 'across' must all differ")
         return self
 
 
 def _one_move_an_arm(moves: list[RecipeMove]) -> list[RecipeMove]:
     if not 1 <= len(moves) <= 2:
         raise ValueError(f"a step is one move, or two made at once, not {len(moves)}")
-    if len({move.pick for move in moves}) < len(moves):
+    if len(moves) == 2 and moves[0].pick == moves[1].pick:
         raise ValueError(f"both moves pick {list(moves[0].pick)}; to make them in turn, write two steps")
     return moves
 
@@ -65,8 +83,19 @@ Step = Annotated[list[RecipeMove], BeforeValidator(_listed_moves), AfterValidato
 
 
 class Recipe(Schema):
-    cloth: Literal["towel"] = "towel"
+    cloth: Kind = "towel"
     steps: Annotated[list[Step], Field(min_length=1, max_length=MAX_SUBGOALS)]
+
+    @model_validator(mode="after")
+    def _names_are_the_cloths(self) -> Self:
+        valid = KEYPOINTS[self.cloth]
+        for number, step in enumerate(self.steps):
+            for name in (name for move in step for point in move.points if isinstance(point, dict) for name in point):
+                if name not in valid:
+                    raise ValueError(
+                        f"steps.{number}: {name!r} is neither [u, v] nor a keypoint. {choices(name, valid)}"
+                    )
+        return self
 
     def save(self, path: Path) -> None:
         """As a new file."""
@@ -74,8 +103,8 @@ class Recipe(Schema):
             raise BadInput(f"{path} would not be read as a recipe. End its name in .yaml.")
         if os.path.lexists(path):
             raise BadInput(f"{path} exists already. Choose another name.")
-        text = yaml.safe_dump(self.model_dump(mode="json"), default_flow_style=None, sort_keys=False)
-        write_whole(path, text.encode())
+        content = self.model_dump(mode="json", exclude_none=True)
+        write_whole(path, yaml.safe_dump(content, default_flow_style=None, sort_keys=False).encode())
 
 
 def builtin_goal_names() -> list[str]:
@@ -103,8 +132,37 @@ def shares_of(rest_m: Points2, mesh: Mesh) -> Points2:
     return (rest_m - origin_m) / (opposite_m - origin_m)
 
 
-def step_on(step: Step, cloth: Cloth) -> Carry:
-    """A step's picks and places on the table, as the cloth now lies."""
-    shares = np.array([[move.pick for move in step], [move.place for move in step]])
-    ends_m = cloth.mesh.carry(rest_points_m(shares.reshape(-1, 2), cloth.mesh), cloth.positions_m)
-    return Carry(*ends_m[:, :2].reshape(shares.shape))
+def step_on(step: Step, cloth: Cloth, marks: Marks | None = None) -> Carry:
+    """A step's picks and places on the table, as the cloth now lies. Without marks, the mesh's own are taken."""
+    marks, ends_m = _with_corners(marks or _own_marks(cloth.mesh)), []
+    for move in step:
+        rest_m = [_rest_m(point, marks) for point in move.points]
+        pick, first, *second = cloth.mesh.carry(rest_m, cloth.positions_m)[:, :2] @ (1, 1j)
+        place = first + np.conj(pick - first) * np.exp(2j * np.angle(second[0] - first)) if second else first
+        ends_m.append([(pick.real, pick.imag), (place.real, place.imag)])
+    return Carry(*np.array(ends_m).swapaxes(0, 1))
+
+
+def _own_marks(mesh: Mesh) -> Marks:
+    if isinstance(mesh, GarmentMesh):
+        return mesh.keypoints_m
+    return dict(zip(_CORNERS, rest_points_m(np.array(list(_CORNERS.values())), mesh), strict=True))
+
+
+def _with_corners(marks: Marks) -> Marks:
+    """A garment's corners, between which u and v run, are those of the upright box round its keypoints."""
+    kind = next(kind for kind, names in KEYPOINTS.items() if set(names) == set(marks))
+    if kind == "towel":
+        return marks
+    points_m = np.array([marks[name] for name in KEYPOINTS[kind]])
+    up = upwards(kind, points_m)
+    axes = np.array([(up[1], -up[0]), -up])
+    low, size = (points_m @ axes.T).min(axis=0), np.ptp(points_m @ axes.T, axis=0)
+    return {**marks, **{name: (low + size * shares) @ axes for name, shares in _CORNERS.items()}}
+
+
+def _rest_m(point: Point, marks: Marks) -> Points2:
+    if not isinstance(point, dict):
+        u, v = point
+        point = {name: abs(1 - a - u) * abs(1 - b - v) for name, (a, b) in _CORNERS.items()}
+    return np.average([marks[name] for name in point], axis=0, weights=list(point.values()))

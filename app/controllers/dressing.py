@@ -1,0 +1,21 @@
+"""In simulation, the cloth on the table follows the goal."""
+
+from pathlib import Path
+
+from app.hardware.cell import Cell
+from app.models.goals.garment_goals import BY_TYPE
+from app.models.goals.recipe import RECIPE_SUFFIXES, builtin_goal_names, read_recipe
+
+
+def change_cloth_for(goal: object, cell: Cell) -> bool:
+    """Lay out the kind of cloth that a recipe is for. False if the cloth stays."""
+    wardrobe = getattr(cell, "wardrobe", None)
+    if wardrobe is None or not isinstance(goal, str | Path):
+        return False
+    if goal in builtin_goal_names() or Path(goal).suffix.lower() in RECIPE_SUFFIXES:
+        changes = wardrobe.suit(read_recipe(goal if goal in builtin_goal_names() else Path(goal).expanduser()).cloth)
+    else:
+        changes = goal == BY_TYPE and wardrobe.suit("any")
+    if changes:
+        cell.lay_new_cloth()
+    return changes

@@ -1,0 +1,31 @@
+"""Which cloth the simulated cell lays out next."""
+
+import numpy as np
+
+from app.hardware.cell_file import Simulation
+from app.models.cloth.mesh import Mesh, rectangle
+from app.models.cloth.patterns import random_pattern
+from app.models.garments import KEYPOINTS
+
+ANY = "any"
+_STREAM = 5  # apart from the one that draws poses, so that a seed's towel lies where it always has
+
+
+class Wardrobe:
+    def __init__(self, given: Simulation, seed: int) -> None:
+        self._given, self._rng = given, np.random.default_rng([seed, _STREAM])
+        self._wanted = given.cloth or "towel"
+
+    def suit(self, wanted: str) -> bool:
+        """Follow a goal's kind of cloth, unless the cell file names one. True if that calls for a new cloth."""
+        if self._given.cloth or wanted == self._wanted:
+            return False
+        self._wanted = wanted
+        return True
+
+    def mesh(self) -> Mesh:
+        """A garment is cut anew each time."""
+        kind = self._rng.choice(list(KEYPOINTS)) if self._wanted == ANY else self._wanted
+        if kind == "towel":
+            return rectangle(*self._given.towel_m)
+        return random_pattern(str(kind), self._given.garment_m, self._rng).mesh()

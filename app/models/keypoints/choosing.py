@@ -1,0 +1,16 @@
+"""Which detector goes with a choice of policy. Asking needs no torch."""
+
+from pathlib import Path
+
+from app.models.learning.cards import read_card
+from app.models.learning.shelf import policy_of, shelved
+
+POLICY = "keypoints"
+
+
+def detector_weights(policy: object, weights: Path | None) -> Path | None:
+    """The file of a fine-tuned detector, or None for the shipped one."""
+    if not isinstance(policy, str) or policy_of(policy) != POLICY:
+        return None
+    # After a change of policy, the weights that the session started with may be another network's.
+    return shelved().get(policy) or (weights if weights and read_card(weights)["policy"] == POLICY else None)

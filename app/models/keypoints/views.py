@@ -1,0 +1,56 @@
+"""The two views that the network takes of a picture: all of it, coarsely, and a close-up of the cloth set upright."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from app.models.arrays import Affine, ColorImage, Floats, Pixels
+from app.models.geometry import similarity, transform
+
+CLOSE_UP_PX = 192
+_OVERVIEW_PX = 144
+"""The side of a square with about as many pixels."""
+_MARGIN = 1.2
+
+
+class View(NamedTuple):
+    from_picture: Affine
+    size_px: tuple[int, int]
+
+    def of(self, color: ColorImage, border: int = cv2.BORDER_CONSTANT) -> ColorImage:
+        from_picture = self.from_picture
+        while abs(np.linalg.det(from_picture)) < 0.6**2 and min(color.shape[:2]) > 3:  # or fine weave would alias
+            color = cv2.resize(color, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+            from_picture = from_picture @ similarity(0, (0.5, 0.5), 2)
+        return cv2.warpAffine(color, from_picture[:2], self.size_px, borderMode=border, borderValue=(115, 115, 115))
+
+    def to_picture(self, pixels: Pixels) -> Pixels:
+        return transform(np.linalg.inv(self.from_picture), pixels)
+
+    def changed(self, change: Floats, shift_px: Floats | tuple[float, float] = (0.0, 0.0)) -> "View":
+        """With a 2×2 map applied about its middle."""
+        middle, moved = (np.array(self.size_px) - 1) / 2, np.eye(3)
+        moved[:2] = np.column_stack([change, middle - change @ middle + shift_px])
+        return View(moved @ self.from_picture, self.size_px)
+
+
+def overview(width: int, height: int, size_px: tuple[int, int] | None = None) -> View:
+    """Stretched a little, since the network's sides are multiples of 32."""
+    if size_px is None:
+        wide = np.clip(width / height, 0.25, 4) ** 0.5
+        size_px = 32 * round(_OVERVIEW_PX * wide / 32 + 0.01), 32 * round(_OVERVIEW_PX / wide / 32 + 0.01)
+    x, y = np.divide(size_px, (width, height))
+    return View(np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]]), size_px)
+
+
+def close_up(cloth_px: Pixels, turn_rad: float = 0.0) -> View:
+    turned = transform(similarity(turn_rad), cloth_px)
+    scale = CLOSE_UP_PX / (_MARGIN * max(np.ptp(turned, axis=0).max(), 8))
+    shift = (CLOSE_UP_PX - 1) / 2 - scale * (turned.min(axis=0) + turned.max(axis=0)) / 2
+    return View(similarity(turn_rad, shift, scale), (CLOSE_UP_PX, CLOSE_UP_PX))
+
+
+def uprighting_rad(up: Floats) -> float:
+    """The turn after which this direction points to the top of a picture."""
+    return float(np.arctan2(-up[0], -up[1]))
