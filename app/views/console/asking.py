@@ -2,6 +2,7 @@
 
 import asyncio
 from datetime import datetime
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QUrl
@@ -17,12 +18,16 @@ if TYPE_CHECKING:
     from app.views.console.window import Console
 
 
+ARMING = (
+    "Arm the cell",
+    "Is the hardware emergency stop within your reach, and is everyone clear of the arms?\n\n"
+    "Stop motion is a software stop, and the camera protects no one.",
+    "It is within reach: &arm",
+)
+
+
 async def arm(console: "Console") -> None:
-    question = (
-        "Is the hardware emergency stop within your reach, and is everyone clear of the arms?\n\n"
-        "Stop motion is a software stop, and the camera protects no one."
-    )
-    if await _consents_for_this_cell(console, "Arm the cell", question, "It is within reach: &arm"):
+    if await _consents_for_this_cell(console, *ARMING):
         console.folding.arm()
 
 
@@ -48,6 +53,11 @@ async def open_cell(console: "Console") -> None:
         console.folding.choose_cell(path)
 
 
+async def open_policy(console: "Console") -> None:
+    if path := await dialogs.ask_file(console, "Run a policy of your own", "Python files (*.py)"):
+        console.folding.choose_policy(str(path))
+
+
 async def set_up_cell(console: "Console") -> None:
     from app.views.console.setup.window import run_setup  # which takes its buttons from the table that lists this
 
@@ -62,6 +72,14 @@ async def open_frames(console: "Console") -> None:
 async def give_depth_unit(console: "Console") -> None:
     if depth_scale_m := await dialogs.ask_depth_scale_m(console):
         console.folding.set_depth_scale(depth_scale_m)
+
+
+async def give_cloth_size(console: "Console") -> None:
+    ask = partial(dialogs.ask_number, console, "The cloth's size", decimals=1, limits=(5.0, 250.0))
+    if (width_cm := await ask("One side of the towel, in centimetres:", 30.0)) and (
+        length_cm := await ask("The other side, in centimetres:", width_cm)
+    ):
+        console.folding.register_size(width_cm / 100, length_cm / 100)
 
 
 async def open_goal_file(console: "Console") -> None:
