@@ -7,11 +7,15 @@ from typing import NamedTuple
 
 from app.models.errors import BadInput
 from app.models.flattening.critic import Critic, critic_lessons
+from app.models.keypoints.lessons import keypoint_lessons
+from app.models.keypoints.network import KeypointNetwork
 from app.models.learning.flow_network import FlowNetwork
+from app.models.learning.heap_samples import heap_lessons
 from app.models.learning.lessons import Lessons
 from app.models.learning.network import Network
 from app.models.learning.paper_network import PaperNetwork
 from app.models.learning.samples import fold_lessons
+from app.models.learning.transporter_network import OneArmNetwork, TransporterNetwork
 from app.models.yaml_file import choices
 
 
@@ -25,10 +29,17 @@ class Learner(NamedTuple):
     """As for the shipped weights."""
 
 
+def _one_arm(network: type[OneArmNetwork], steps: int) -> Learner:
+    lessons = partial(heap_lessons, cells=network.cells, extras_of=network.extras_of)
+    return Learner(network, lessons, ("heaps", "folds"), steps)
+
+
 LEARNERS = {
+    "transporter": _one_arm(TransporterNetwork, 5400),
     "oracle": Learner(Critic, critic_lessons, ("heaps",), 3000),
     "flow": Learner(FlowNetwork, partial(fold_lessons, cells=FlowNetwork.cells), ("folds",), 7560),
     "flow-paper": Learner(PaperNetwork, partial(fold_lessons, cells=PaperNetwork.cells), ("folds",), 3024),
+    "keypoints": Learner(KeypointNetwork, keypoint_lessons, ("keypoints",), 6156),
 }
 
 
