@@ -34,7 +34,8 @@ def encode(data: Mapping[str, Any], store_frame: Callable[[Frame], str]) -> tupl
             arrays.append(value)
             return {"type": "array", "name": f"arr_{len(arrays) - 1}"}
         if is_dataclass(value):
-            return {"type": type(value).__name__} | {each.name: getattr(value, each.name) for each in fields(value)}
+            kind = Observation if isinstance(value, Observation) else type(value)  # a sub-goal may know its recipe
+            return {"type": kind.__name__} | {each.name: getattr(value, each.name) for each in fields(kind)}
         return value.item() if isinstance(value, np.generic) else str(value)
 
     text, archive = json.dumps(data, default=plain), io.BytesIO()
