@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from app.models.arrays import Mask
-from app.models.errors import BadInput, ClothOutOfView, NoCloth
+from app.models.errors import BadInput, NoCloth
 from app.models.frame import Frame
 from app.models.perception import backdrop
 from app.models.perception.glimpse import Glimpse, enlarged
@@ -18,7 +18,6 @@ from app.models.perception.rasters import closed, grown, labelled, opened, solid
 from app.models.perception.search import Search
 
 _MIN_CLOTH_PX = 25
-_MAX_EDGE_PX = 2
 """A corner may graze the picture's edge by this much and still be whole."""
 _MAX_PATCH_SHARE = 0.6
 _SPECK_SHARE = 0.03
@@ -41,7 +40,7 @@ class MaskHints:
 
 
 def find_mask(frame: Frame, hints: MaskHints) -> Mask:
-    """The frame's own mask or else a found one, corrected by the hints. Raises NoCloth or ClothOutOfView."""
+    """The frame's own mask or else a found one, corrected by the hints. Raises NoCloth."""
     shape = (frame.intrinsics.height, frame.intrinsics.width)
     region = _region(hints.region_px, shape)
     on_cloth, off_cloth = _clicks(hints.on_cloth_px, shape), _clicks(hints.off_cloth_px, shape)
@@ -59,9 +58,6 @@ def find_mask(frame: Frame, hints: MaskHints) -> Mask:
     mask = without_specks(mask & region, _SPECK_SHARE)
     if np.count_nonzero(mask) < _MIN_CLOTH_PX:
         raise NoCloth("No cloth is in view. Lay one on the table, or click on it if it is there.")
-    for side, edge in (("top", mask[0]), ("bottom", mask[-1]), ("left", mask[:, 0]), ("right", mask[:, -1])):
-        if np.count_nonzero(edge) > _MAX_EDGE_PX:
-            raise ClothOutOfView(f"The cloth is partly out of view, over the picture's {side} edge. Move it inwards.")
     return mask
 
 
