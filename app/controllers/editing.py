@@ -17,12 +17,14 @@ from app.models.planning import require_on_cloth
 class Editor:
     def __init__(self, station: Station) -> None:
         self._station = station
+        self.locked, self.previews = False, True
+        """A study's trial allows no edit of a policy's moves, and shows no ghost."""
         # Apart, because a real cell's check takes far longer than the ghost may lag.
-        self._followers = _Follower(station, offering.check_moves), _Follower(station, _preview)
+        self._followers = _Follower(station, offering.check_moves), _Follower(station, self._preview)
 
     def edit(self, change: Callable[[Draft], Draft], kind: str = "edit") -> None:
         station = self._station
-        if not station.state.can_edit:
+        if self.locked or not station.state.can_edit:
             return
         with reported(station):
             draft = change(station.state.draft)
@@ -56,6 +58,13 @@ class Editor:
         for follower in self._followers:
             await follower.idle()
 
+    async def _preview(self, station: Station) -> None:
+        state = station.state
+        if self.previews and (preview := getattr(station.policy, "preview", None)) and state.proposal and state.arms:
+            ghost = await asyncio.to_thread(preview, state.moves)
+            if station.state.proposal is state.proposal and station.state.arms:
+                station.update(ghost=ghost)
+
     def _observation_at(self, pixel: Pixel) -> Observation:
         if not np.isfinite(pixel).all():
             raise BadInput(f"{pixel} is not a pixel.")
@@ -84,11 +93,3 @@ class _Follower:
             self._done = state.draft
             with reported(self._station):
                 await self._work(self._station)
-
-
-async def _preview(station: Station) -> None:
-    state = station.state
-    if (preview := getattr(station.policy, "preview", None)) and state.proposal and state.arms:
-        ghost = await asyncio.to_thread(preview, state.moves)
-        if station.state.proposal is state.proposal and station.state.arms:
-            station.update(ghost=ghost)

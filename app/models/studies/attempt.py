@@ -8,8 +8,10 @@ from scipy.optimize import minimize
 
 from app.models.arrays import Floats
 from app.models.geometry import similarity
+from app.models.goal import FLATTEN
 from app.models.layout import Mode
 from app.models.observation import Observation
+from app.models.records.reading import read_events
 from app.models.records.recording import read_recording
 from app.models.records.steps import Outcome, Step
 from app.models.yaml_file import Schema
@@ -65,14 +67,19 @@ class Attempt(Schema):
     rating_scripted: bool = False
 
 
-def measure(session: Path, by_person: bool, ended_s: float) -> Measures:
+def last_subgoal(session: Path) -> Observation | None:
+    """As it was laid in the end; None for flattening."""
+    goals = [event.data["goal"] for event in read_events(session, ["goal"])]
+    return goals[-1].subgoals[-1] if goals and goals[-1].name != FLATTEN else None
+
+
+def measure(session: Path, flat: Observation | None, by_person: bool, ended_s: float) -> Measures:
     """`ended_s` is since 1970: a person thinks until saying "done"."""
     recording = read_recording(session)
     steps = [step for step in recording.steps if step.outcome is Outcome.DONE]
     first = steps[0].turn if steps else recording.turns[-1]
     seen = list(filter(None, [first.observation, *(step.after for step in steps)]))
-    flat, goal = first.flat, first.goal
-    wanted = goal.subgoals[-1] if goal and seen and not goal.flattens else None
+    wanted = last_subgoal(session) if seen else None
     remarks = [remark.kind for turn in recording.turns for remark in turn.remarks]
     if by_person:
         thinking_s = sum(step.thinking_s for step in steps) + ended_s - recording.turns[-1].time_s

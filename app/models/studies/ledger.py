@@ -107,10 +107,10 @@ class Ledger:
             write_whole(self.folder / _ENDED, f"{datetime.now().astimezone()}: {left} trials were left.\n".encode())
 
     def first_turn(self, alike: Callable[[Trial], bool]) -> Turn | None:
-        """The first sight of a registered cloth in any such trial."""
+        """The first sight of the cloth in any such trial."""
         sessions = (self.session_of(each) for each in self.attempts.values() if alike(self.trial_of(each)))
-        turns = (turn for session in sessions for turn in read_recording(session).turns[:1])
-        return next((turn for turn in turns if turn.verdict), None)
+        turns = (turn for session in sessions for turn in read_recording(session).turns)
+        return next((turn for turn in turns if turn.observation), None)
 
     def _is_rated(self, attempt: Attempt) -> bool:
         trial = self.trial_of(attempt)

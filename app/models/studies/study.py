@@ -10,13 +10,14 @@ import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
 from app.models.errors import BadInput
+from app.models.goal import FLATTEN
 from app.models.layout import metres
 from app.models.policies.own.source import is_policy_file
 from app.models.storage import write_whole
 from app.models.yaml_file import Schema, choices, read_yaml
 
 MAX_TRIALS = 20_000
-HUMAN, FLATTEN = "human", "flatten"
+HUMAN = "human"
 _SUFFIXES = (".yaml", ".yml")
 _EXAMPLES = Path(str(files("app.resources") / "studies"))
 

@@ -1,0 +1,1 @@
+"""Running a study: each trial is one session of the folding loop."""

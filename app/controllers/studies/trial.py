@@ -1,0 +1,240 @@
+"""One attempt at a trial: the folding loop, held to a protocol.
+
+loop = TrialLoop(ledger, trial)
+loop.open()         # connects; on a real table the cloth is then laid, and the cell armed
+loop.begin()        # a simulated policy then runs to the end; otherwise each action is confirmed
+await loop.close()
+"""
+
+import asyncio
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from enum import Enum, auto
+from pathlib import Path
+from typing import Any
+
+from app.controllers import acting, deciding, offering
+from app.controllers.folding import Folding
+from app.controllers.jobs import Job
+from app.controllers.options import Options
+from app.controllers.progress import Progress
+from app.controllers.state import State
+from app.controllers.station import Station
+from app.controllers.studies.conditions import cell_for, require_unchanged
+from app.controllers.studies.laying import Laying
+from app.controllers.studies.truth import worst_mm
+from app.hardware.gate import Lapsed, MotionStopped
+from app.models.errors import BadInput, ClothOutOfView, DeviceFault, NoCloth, StorageFault
+from app.models.layout import Mode
+from app.models.policies.own.policy import PolicyFault
+from app.models.records.tags import Tag
+from app.models.recovery import Recovery
+from app.models.studies.attempt import Ending, measure
+from app.models.studies.ledger import Ledger
+from app.models.studies.protocol import Rule, Trial
+
+_TAGS = {Ending.REFUSED: Tag.REFUSED, Ending.VOID: Tag.FAULT}
+
+
+class Stage(Enum):
+    PREPARING = auto()
+    READY = auto()
+    RUNNING = auto()
+    ENDED = auto()
+
+
+class TrialLoop(Folding):
+    def __init__(
+        self, ledger: Ledger, trial: Trial, changed: Callable[[], None] = lambda: None, scripted: bool = False
+    ) -> None:
+        """`scripted` says that no person is at the screen."""
+        protocol, entry = ledger.protocol, ledger.protocol.policy_of(trial)
+        self.trial, self.task, self.stage = trial, protocol.tasks[trial.goal], Stage.PREPARING
+        self.by_person, self.live = protocol.is_by_person(trial), protocol.mode is Mode.LIVE
+        self.attempt = ledger.new_attempt(trial).model_copy(update={"scripted": scripted and self.by_person})
+        self.laying: Laying | None = None
+        self._ledger, self._changed = ledger, changed
+        self._watching: asyncio.Future[None] | None = None
+        options = Options(
+            goal=self.task.goal,
+            policy=entry.policy,
+            weights=Path(entry.weights) if entry.weights else None,
+            seed=trial.seed,
+            start="flat" if self.live else self.task.start,
+            out=ledger.session_of(self.attempt),
+            paced=self.by_person and not scripted,
+        )
+        super().__init__(options, lambda state: changed())
+        self._editor.locked, self._editor.previews = True, False
+        self._station.recorder.note("trial", study=protocol.study.name, **trial.model_dump())
+        self._station.recorder.note("cloth", name=trial.cloth)
+
+    @property
+    def state(self) -> State:
+        """With no policy's name, and nothing that a model has said of the cloth: the last sub-goal is in hand."""
+        state = self._station.state
+        steps = tuple(replace(step, before=None, after=None) for step in state.steps)
+        return replace(state, proposal=None, ghost=None, steps=steps, progress=Progress(index=-1), policy_name="")
+
+    def open(self) -> None:
+        self._jobs.queue(self._prepare)
+
+    def picture_flat(self) -> None:
+        if self.laying and self.stage is Stage.READY:
+            self._jobs.start(self.laying.picture_flat)
+
+    def begin(self) -> None:
+        if self.stage is Stage.READY:
+            self._jobs.start(self._within_trial, self._begin)
+
+    def confirm(self, offer: int | None) -> None:
+        if offer is not None and offer == self.state.offer:
+            if self.stage is Stage.RUNNING:
+                self._jobs.start(self._within_trial, acting.confirm, offer)
+            else:
+                self._jobs.start(self._bring_home, offer)
+
+    def propose_again(self) -> None:
+        """Only after an error: a second draw from a policy would be a second chance."""
+        if self.stage is Stage.PREPARING:
+            self._jobs.start(self._prepare)
+        elif self.stage is Stage.RUNNING and self._station.state.proposal is None:
+            self._jobs.start(self._within_trial, deciding.refresh)
+
+    def release(self) -> None:
+        self._jobs.queue(self._within_trial, self._release)
+
+    def finish(self) -> None:
+        """A participant is done."""
+        if self.by_person and self.state.observation:
+            self._jobs.start(self._end, Ending.STOPPED, "")
+
+    def fail(self) -> None:
+        """The operator will not let the action be made, or the cloth has left the picture."""
+        ending = Ending.REFUSED if self.state.observation else Ending.LOST
+        self._jobs.queue(self._end, ending, "The operator ended it as a failure.")
+
+    def void(self) -> None:
+        self._jobs.queue(self._end, Ending.VOID, "The operator reported an equipment fault.")
+
+    async def close(self) -> None:
+        await self._stop_watching()
+        await super().close()
+
+    async def _prepare(self, station: Station) -> None:
+        protocol = self._ledger.protocol
+        if station.state.mode is None:
+            await station.use_cell(await asyncio.to_thread(cell_for, protocol, self.trial, station.options.paced))
+        if station.policy is None:
+            await station.use_policy(station.options.policy)
+        sha256 = getattr(station.policy, "weights_sha256", {})
+        require_unchanged("A policy's source or weights", sha256, protocol.sha256[self.trial.policy])
+        if station.state.stopped:
+            return
+        if station.state.recovery or not station.cell.at_home():
+            await offering.offer_recovery(station, station.state.recovery or Recovery.RELEASE)
+            return
+        if self.live:
+            acting.make_way_for_hands(station)
+            self.laying = await asyncio.to_thread(Laying, self._ledger, self.trial)
+            self._watching = asyncio.ensure_future(self.laying.watch(station, self._changed))
+        self.stage = Stage.READY
+
+    async def _bring_home(self, station: Station, offer: int) -> None:
+        await acting.recover(station, offer)
+        await self._prepare(station)
+
+    async def _begin(self, station: Station) -> None:
+        if self.laying:
+            if self.laying.needs_flat or not station.state.armed:
+                raise BadInput("A trial starts once the cloth is laid and the cell is armed.")
+            try:
+                self.attempt = self.attempt.model_copy(update={"match": await self.laying.accept(station)})
+            except BadInput:
+                acting.make_way_for_hands(station)
+                raise
+        await self._stop_watching()
+        await station.recorder.flush()
+        await asyncio.to_thread(self._ledger.record, self.attempt)  # as void, which it stays if the program dies
+        self.stage, self._editor.locked = Stage.RUNNING, not self.by_person
+        await deciding.refresh(station)
+
+    async def _release(self, station: Station) -> None:
+        await station.release()
+        if self.stage is Stage.PREPARING:
+            await self._prepare(station)
+        elif self.stage is Stage.RUNNING and station.state.proposal:
+            await offering.offer_again(station)
+        elif self.stage is Stage.RUNNING:
+            await deciding.refresh(station)
+
+    async def _within_trial(self, station: Station, job: Job, *arguments: Any) -> None:
+        """Does the job, goes on as far as needs nobody, and turns trouble into the trial's ending."""
+        try:
+            try:
+                await job(station, *arguments)
+            except Lapsed as lapse:
+                station.update(notice=str(lapse))
+            while self.stage is Stage.RUNNING and await self._go_on(station):
+                pass
+        except (DeviceFault, StorageFault, MotionStopped) as fault:
+            await self._end(station, Ending.VOID, str(fault))
+            raise
+        except PolicyFault as fault:
+            spent = len(station.state.steps) >= self.task.actions  # its answer would not have been used
+            await self._end(station, Ending.BUDGET if spent else Ending.POLICY_ERROR, str(fault))
+        except (NoCloth, ClothOutOfView) as loss:
+            if self.live or self.stage is not Stage.RUNNING:  # it may be no more than a hand in the picture
+                raise
+            await self._end(station, Ending.LOST, str(loss))
+
+    async def _go_on(self, station: Station) -> bool:
+        """False where it is a person's turn."""
+        state = station.state
+        if state.stopped or state.recovery:
+            return False
+        # Any one sub-goal may have every spare action.
+        most_actions = max(1, self.task.actions - len(state.progress.marks) + 1)
+        station.update(progress=replace(state.progress, most_actions=most_actions))
+        if len(state.steps) >= self.task.actions:
+            await self._end(station, Ending.BUDGET, "")
+        elif self.by_person or (state.offer and self.live):
+            return False
+        elif state.progress.finished:
+            await self._end(station, Ending.STOPPED, "")
+        elif state.offer:
+            station.update(unattended=True)
+            await acting.confirm(station, state.offer)
+        elif state.moves:
+            await self._end(station, Ending.REFUSED, state.error or "")
+        else:
+            await deciding.skip(station)
+        return True
+
+    async def _end(self, station: Station, ending: Ending, reason: str) -> None:
+        if self.stage is not Stage.RUNNING:
+            return
+        self.stage, self._editor.locked, ended_s = Stage.ENDED, True, time.time()
+        offering.withdraw(station)
+        acting.make_way_for_hands(station)
+        station.update(error=None, notice=None, unattended=False, recovery=None)
+        station.recorder.note("trial end", ending=ending, reason=reason)
+        if ending in _TAGS:
+            station.recorder.note("tag", step=None, tag=_TAGS[ending], present=True)
+        found: dict[str, Any] = {"ending": ending, "reason": reason}
+        flat = station.state.flat
+        if ending is not Ending.VOID:
+            await station.recorder.flush()
+            session = self._ledger.session_of(self.attempt)
+            found["measures"] = await asyncio.to_thread(measure, session, flat, self.by_person, ended_s)
+        if ending.is_orderly and self.task.rule is Rule.TRUTH and flat:
+            found["worst_mm"] = await asyncio.to_thread(worst_mm, self._ledger.protocol, self.trial, station.cell, flat)
+        ended = self.attempt.model_copy(update=found)
+        await asyncio.to_thread(self._ledger.record, ended)
+        self.attempt = ended
+
+    async def _stop_watching(self) -> None:
+        if self._watching:
+            self._watching.cancel()
+            await asyncio.wait([self._watching])

@@ -1,0 +1,1 @@
+"""Studies in the console: the form, and the window in which trials are made and rated."""
