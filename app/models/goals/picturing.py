@@ -28,7 +28,7 @@ class Studio:
     def picture(self, cloth: Cloth) -> Observation:
         frame = self._scene.picture(cloth)
         mask = np.asarray(frame.depth_m != self._empty.depth_m)
-        return observe(replace(frame, mask=mask, table_from_camera=self._scene.viewpoint.table_from_camera))
+        return observe(replace(frame, mask=mask, table_from_camera=self._scene.viewpoint.table_from_camera)).whole()
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +63,6 @@ def picture_recipe(name_or_path: str | Path, flat: Observation, detector_weights
             raise ClothOutOfView(
                 f"Step {number} of {name_or_path} would leave the cloth partly out of view. Lay it nearer the middle."
             ) from error
-        subgoals.append(seen)
+        subgoals.append(RecipeSubgoal(seen.grid, seen.mask, seen.height_m, seen.color, seen.frame, recipe, number - 1))
         vertex_cells.append(seen.grid.to_cells(cloth.positions_m[:, :2]))
     return Goal(Path(name_or_path).stem, tuple(subgoals), flat, vertex_cells=tuple(vertex_cells))

@@ -10,7 +10,7 @@ POLICY = "keypoints"
 
 def detector_weights(policy: object, weights: Path | None) -> Path | None:
     """The file of a fine-tuned detector, or None for the shipped one."""
-    if not isinstance(policy, str) or policy_of(policy) != POLICY:
+    if not isinstance(policy, str) or policy_of(policy) not in (POLICY, "auto"):
         return None
     # After a change of policy, the weights that the session started with may be another network's.
     return shelved().get(policy) or (weights if weights and read_card(weights)["policy"] == POLICY else None)

@@ -26,7 +26,7 @@ _MAX_CALIBRATION_ERROR_M = 0.005
 
 
 def observe(frame: Frame, hints: MaskHints | None = None, *, like: Observation | None = None) -> Observation:
-    """The cloth in a frame, seen from straight above. Raises NoCloth or ClothOutOfView.
+    """The cloth in a frame, seen from straight above. Raises NoCloth.
 
     `like` lends its camera to a picture that has neither depth nor a pose of its own.
     """

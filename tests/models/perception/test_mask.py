@@ -7,6 +7,7 @@ import pytest
 from app.models.errors import BadInput, ClothOutOfView, NoCloth
 from app.models.frame import Frame
 from app.models.perception.mask import MaskHints, find_mask
+from app.models.perception.observe import observe
 from tests.paper_cloth import BLUE, PINK, WHITE, covered, folded, iou, picture, towel
 
 CORNERS = towel(0.28, 0.24, 0.4)
@@ -66,7 +67,7 @@ def test_an_empty_table_has_no_cloth():
 def test_a_cloth_over_the_edge_is_refused_and_one_near_it_is_not(with_own_mask):
     def mask_at(x_m):
         frame, truth = picture([towel(centre_m=(x_m, 0))])
-        return find_mask(replace(frame, mask=truth if with_own_mask else None), MaskHints())
+        return observe(replace(frame, mask=truth if with_own_mask else None)).whole().frame.mask
 
     assert mask_at(0.265).sum() == pytest.approx(226**2, rel=0.02)
     with pytest.raises(ClothOutOfView, match="right edge"):
