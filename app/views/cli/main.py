@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from app.models.errors import FoldstationError
-from app.views.cli import bench, calibrate, demos, doctor, export, generate, predict, replay, run, show, train
+from app.views.cli import bench, calibrate, demos, doctor, export, generate, predict, replay, run, show, study, train
 from app.views.cli.options import CellOption, FixedGoalOption, OutOption, PolicyOption, SeedOption, WeightsOption
 from app.views.cli.output import say
 
@@ -22,6 +22,8 @@ cli.command()(doctor.doctor)
 cli.command()(bench.bench)
 cli.command()(generate.generate)
 cli.command()(train.train)
+cli.command()(study.study)
+cli.command()(study.report)
 cli.command()(demos.demos)
 
 
