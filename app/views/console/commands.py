@@ -8,6 +8,7 @@ from app.controllers.progress import Mark
 from app.controllers.state import Phase, State
 from app.models.layout import Mode
 from app.views.console import asking, reviewing, teaching
+from app.views.console.study import commands as study
 from app.views.console.tools import Tool
 
 if TYPE_CHECKING:
@@ -178,6 +179,11 @@ MENUS: dict[str, list[list[Command]]] = {
                  _can_choose),
          Command("clear_mask", "Clear the marks and the region", "Ctrl+Backspace",
                  lambda c: c.folding.clear_mask_hints(), _can_choose)],
+    ],
+    "St&udy": [
+        [Command("new_study", "New study…", "Ctrl+Alt+N", study.new_study, _can_change),
+         Command("open_study", "Begin or resume a study…", "Ctrl+Alt+O", study.open_study, _can_change),
+         Command("study_folder", "Resume a study from its folder…", "Ctrl+Alt+R", study.open_study_folder, _can_change)],
     ],
     "&Teach": [
         [Command("demonstrate", "Demonstrations…", "Ctrl+H", teaching.demonstrate),
