@@ -21,9 +21,10 @@ from app.models.learning.network import Prediction
 from app.models.learning.weights import shipped_weights
 from app.models.policies.flow import FlowPolicy, NetworkPolicy
 from app.models.policies.policy import Policy
-from app.models.policies.reading import VIEWS, Reader
+from app.models.policies.reading import Reader
 from app.models.policies.situation import Situation
 from app.models.policies.tracker import Tracker
+from app.models.policies.views import VIEWS
 from app.models.proposal import Call, Proposal, Verdict
 
 

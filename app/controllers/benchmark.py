@@ -1,6 +1,6 @@
 """Benchmark suites, driven through the product's own loop."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -8,22 +8,25 @@ from pathlib import Path
 import numpy as np
 
 from app.controllers.options import Options
-from app.controllers.progress import MAX_ACTIONS
 from app.controllers.running import run_goal
 from app.controllers.workers import in_parallel
 from app.hardware.simulated.cell import simulated_cell
+from app.models.cloth.fingers import GRIPPERS
 from app.models.errors import BadInput
 from app.models.evaluation.case import Case, Outcome
 from app.models.evaluation.ffn import ffn_case, list_ffn_goals
-from app.models.evaluation.fold import fold_case
-from app.models.evaluation.summary import Row, ffn_summary, fold_summary
+from app.models.evaluation.fold import fold_case, goal_names
+from app.models.evaluation.heaps import GOALS_FROM_HEAPS, crumpled_fold_case, flatten_case
+from app.models.evaluation.summary import Row, crumpled_fold_summary, ffn_summary, flatten_summary, fold_summary
 from app.models.evaluation.verdicts import judge_case
 from app.models.layout import open_table
 from app.models.learning.window import window_around
 from app.models.policies.policy import Policy
 from app.models.relief import Relief
+from app.models.yaml_file import choices
 
 FOLD_CASES = 200
+_CASES = {"fold": FOLD_CASES, "flatten": 100, "crumpled-fold": 150}
 _PICTURE_CELLS = 160
 _VERDICT_CASES_PER_CASE = 0.3
 
@@ -39,23 +42,39 @@ class Benchmark:
     cases: int | None = None
     seed: int = 0
     arms: int = 2
+    only: Sequence[str] = ()
+    """The goals to keep to."""
+    gripper: str | None = None
+    """In place of the suite's own missed grasps."""
     outcomes: list[Outcome] = field(default_factory=list)
     verdicts: list[tuple[str | None, bool]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self._verdict_cases = 0
-        self._cases: list[Callable[[], Case]]
-        if self.suite == "ffn":
-            if self.goals is None:
-                raise BadInput("The ffn suite needs FabricFlowNet's goals: give their folder with --goals.")
-            goals = list_ffn_goals(self.goals)
-            chosen = np.linspace(0, len(goals) - 1, min(self.cases or len(goals), len(goals))).round().astype(int)
-            self._cases = [partial(ffn_case, *goals[k], self.world, self.seed) for k in chosen]
-        else:
-            if self.goals is not None:
-                raise BadInput("The fold suite draws its own goals; leave out --goals.")
-            self._cases = [partial(fold_case, k, self.world, self.seed) for k in range(self.cases or FOLD_CASES)]
+        if self.suite != "ffn" and self.goals is not None:
+            raise BadInput(f"The {self.suite} suite draws its own goals; leave out --goals.")
+        known = {"fold": goal_names(), "crumpled-fold": list(GOALS_FROM_HEAPS)}.get(self.suite, [])
+        if unknown := [name for name in self.only if name not in known]:
+            raise BadInput(
+                f"The {self.suite} suite has no goal {unknown[0]!r} to choose. {choices(unknown[0], known) if known else ''}"
+            )
+        self._cases = self._ffn_cases() if self.suite == "ffn" else self._drawn_cases(self.only or known)
+        if self.suite == "fold" and not self.only:
             self._verdict_cases = 2 * max(1, round(_VERDICT_CASES_PER_CASE * len(self._cases) / 2))
+
+    def _ffn_cases(self) -> list[Callable[[], Case]]:
+        if self.goals is None:
+            raise BadInput("The ffn suite needs FabricFlowNet's goals: give their folder with --goals.")
+        goals = list_ffn_goals(self.goals)
+        chosen = np.linspace(0, len(goals) - 1, min(self.cases or len(goals), len(goals))).round().astype(int)
+        return [partial(ffn_case, *goals[k], self.world, self.seed) for k in chosen]
+
+    def _drawn_cases(self, names: Sequence[str]) -> list[Callable[[], Case]]:
+        numbers = range(self.cases or _CASES[self.suite])
+        if self.suite == "flatten":
+            return [partial(flatten_case, k, self.world, self.seed) for k in numbers]
+        make = fold_case if self.suite == "fold" else crumpled_fold_case
+        return [partial(make, k, self.world, self.seed, names[k % len(names)]) for k in numbers]
 
     @property
     def total(self) -> int:
@@ -63,7 +82,8 @@ class Benchmark:
 
     def run(self, workers: int | None = None) -> Iterator[None]:
         """Yields after each of the `total` cases."""
-        for outcome in in_parallel(partial(play, new_policy=self.new_policy, arms=self.arms), self._cases, workers):
+        player = partial(play, new_policy=self.new_policy, arms=self.arms, gripper=self.gripper)
+        for outcome in in_parallel(player, self._cases, workers):
             self.outcomes.append(outcome)
             yield
         judge = partial(judge_case, world=self.world, seed=self.seed, new_policy=self.new_policy)
@@ -72,17 +92,30 @@ class Benchmark:
             yield
 
     def summary(self) -> dict[str, Row]:
-        return ffn_summary(self.outcomes) if self.suite == "ffn" else fold_summary(self.outcomes, self.verdicts)
+        if self.suite == "fold":
+            return fold_summary(self.outcomes, self.verdicts)
+        summaries = {"ffn": ffn_summary, "flatten": flatten_summary, "crumpled-fold": crumpled_fold_summary}
+        return summaries[self.suite](self.outcomes)
 
 
-def play(make_case: Callable[[], Case], new_policy: Callable[[], Policy], arms: int = 2) -> Outcome:
+def play(
+    make_case: Callable[[], Case], new_policy: Callable[[], Policy], arms: int = 2, gripper: str | None = None
+) -> Outcome:
     case = make_case()
     cloth, idle = case.cloth, case.score(case.cloth.positions_m)
+    if gripper:
+        cloth.fingers = GRIPPERS[gripper].fingers(np.random.default_rng(list(case.name.encode())))
     cell = simulated_cell(cloth, case.scene, open_table(arms), table_from_camera=case.believed_pose)
-    result = run_goal(Options(cell=cell, goal=case.goal, policy=new_policy(), fixed_goal=case.fixed_goal, record=False))
+    result = run_goal(
+        Options(
+            cell=cell, goal=case.goal, policy=new_policy(), fixed_goal=case.fixed_goal, flat=case.flat, record=False
+        )
+    )
     scores = case.score(cloth.positions_m) | {"reached": result.reached, "actions": result.actions}
+    assert result.state.goal
+    subgoals = result.state.goal.subgoals
     if scores.get("success") is False:
-        scores["actions"] = MAX_ACTIONS * len(case.goal.subgoals)
-    wanted = (result.state.goal or case.goal).subgoals[-1]
+        scores["actions"] = sum(result.state.progress.at(index).limit for index in range(len(subgoals)))
+    wanted = subgoals[-1]
     grid = window_around(wanted.outline_m, cloth.positions_m[:, :2], wanted.size_m, _PICTURE_CELLS)
     return Outcome(case.name, case.group, scores, idle, Relief.of(wanted, grid), Relief.of(cloth, grid))

@@ -1,5 +1,6 @@
 """Changing the goal, the policy, the cell, the cloth and its mask. Each ends with a new proposal."""
 
+import asyncio
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from app.controllers.station import Station
 from app.hardware.replay import ReplayCamera
 from app.models.errors import BadInput, ClothOutOfView, NoCloth, UnsafeMotion
 from app.models.goal import Goal
+from app.models.goals.measured import flat_towel
 from app.models.layout import Mode
 from app.models.policies.policy import Policy
 
@@ -55,6 +57,22 @@ async def new_towel(station: Station) -> None:
     else:
         _wait_for_cloth(station)
         station.update(flat=None, goal=None, progress=Progress())
+
+
+async def crumple(station: Station) -> None:
+    require_clear_view(station)
+    await looking.crumple(station)
+    await refresh(station)
+
+
+async def flatten_again(station: Station) -> None:
+    await looking.lay_goal(station, station.options, flatten_first=True)
+    await refresh(station)
+
+
+async def register_size(station: Station, width_m: float, length_m: float) -> None:
+    station.options = replace(station.options, flat=await asyncio.to_thread(flat_towel, width_m, length_m))
+    await start_over(station)
 
 
 async def mark_cloth(station: Station, pixel: Pixel, on_cloth: bool) -> None:

@@ -11,7 +11,7 @@ from app.controllers.progress import Mark, Progress
 from app.controllers.state import Step
 from app.controllers.station import Station
 from app.models.errors import BadInput
-from app.models.proposal import Proposal
+from app.models.proposal import Call, Proposal, Verdict
 from app.models.recovery import Recovery
 
 _COMPILING = "Preparing the simulator. The first start compiles it, which takes about 10 s."
@@ -74,7 +74,7 @@ async def overrule(station: Station, reached: bool) -> None:
 
 
 async def _go_on(station: Station, progress: Progress) -> None:
-    _set_progress(station, progress)
+    await _set_progress(station, progress)
     if station.state.observation and station.policy and not station.state.recovery:
         offering.withdraw(station)
         await _decide(station)
@@ -85,7 +85,7 @@ async def _decide(station: Station) -> None:
     if station.state.goal or station.state.policy_name == "human":
         proposal = await _propose(station)
         while proposal.reached and _may_leave(station.state.progress):
-            _set_progress(station, station.state.progress.left(Mark.REACHED))
+            await _set_progress(station, station.state.progress.left(Mark.REACHED))
             if not station.state.progress.finished:
                 proposal = await _propose(station)
         progress = station.state.progress
@@ -97,7 +97,12 @@ async def _decide(station: Station) -> None:
 async def _propose(station: Station) -> Proposal:
     state, began_s = station.state, time.perf_counter()
     assert station.policy and state.observation
-    proposal = await asyncio.to_thread(station.policy.propose, state.observation, state.subgoal)
+    if station.policy.reads_truth:
+        station.policy.reveal(station.cell.true_cloth())
+    subgoal = None if state.progress.flattening else state.subgoal
+    proposal = await asyncio.to_thread(station.policy.propose, state.observation, subgoal)
+    if state.goal is None:
+        proposal = replace(proposal, verdict=Verdict(Call.FOLD, "Not judged.", coverage=proposal.verdict.coverage))
     duration_s = time.perf_counter() - began_s
     station.recorder.note("proposal", subgoal=state.subgoal_index, proposal=proposal, duration_s=duration_s)
     if state.progress.actions and state.steps[-1].after is None:
@@ -111,7 +116,9 @@ def _may_leave(progress: Progress) -> bool:
     return bool(progress.marks) and not (progress.finished or progress.held)
 
 
-def _set_progress(station: Station, progress: Progress) -> None:
+async def _set_progress(station: Station, progress: Progress) -> None:
+    if station.state.progress.flattening and not progress.flattening:
+        await looking.follow_flattened(station)
     station.recorder.note("progress", subgoal=progress.index, marks=progress.marks)
     station.update(progress=progress)
 

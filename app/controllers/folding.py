@@ -211,6 +211,18 @@ class Folding:
         """In simulation, lay out a flat towel in a new pose. Elsewhere, disarm so that the operator can."""
         self._jobs.queue(choosing.new_towel)
 
+    def register_size(self, width_m: float, length_m: float) -> None:
+        """Register a towel by its sides, however it lies."""
+        self._jobs.queue(choosing.register_size, width_m, length_m)
+
+    def crumple(self) -> None:
+        """In simulation, make a heap of the cloth. The goal then begins with flattening."""
+        self._jobs.queue(choosing.crumple)
+
+    def flatten_again(self) -> None:
+        """Start the goal anew, by flattening the cloth as it lies."""
+        self._jobs.queue(choosing.flatten_again)
+
     def mark_cloth(self, pixel: Pixel, on_cloth: bool) -> None:
         """Correct the mask: this pixel is cloth, or is not."""
         self._jobs.queue(choosing.mark_cloth, pixel, on_cloth)

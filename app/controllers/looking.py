@@ -11,8 +11,10 @@ from app.controllers.progress import Progress
 from app.controllers.station import Station
 from app.models.change import cloth_changed
 from app.models.errors import BadInput, DeviceFault
-from app.models.goal import Goal
+from app.models.goal import FLATTEN, Goal
+from app.models.goals.flat import after_flattening, flatten_goal, laid_on_flattened, needs_flattening
 from app.models.goals.loading import load_goal
+from app.models.layout import Mode
 from app.models.observation import Observation
 from app.models.perception.alignment import align_goal
 from app.models.perception.observe import observe
@@ -30,7 +32,10 @@ async def picture(station: Station) -> Observation:
         station.stop()  # releasing the stop is what starts a lost camera again
         raise
     try:
-        return await asyncio.to_thread(observe, frame, station.state.hints, like=station.state.flat)
+        state = station.state
+        observation = await asyncio.to_thread(observe, frame, state.hints, like=state.flat)
+        may_flatten = state.flat and state.captured is None and (state.progress.flattening or _wants_flat(station))
+        return observation if may_flatten else observation.whole()
     except BadInput:
         station.recorder.note("unusable picture", frame=frame)
         raise
@@ -38,6 +43,9 @@ async def picture(station: Station) -> Observation:
 
 async def look(station: Station) -> Observation:
     """The first picture registers the cloth. Until the first fold, the goal follows a cloth that is moved by hand."""
+    if station.state.flat is None and station.options.flat:
+        await register(station, station.options.flat)
+        station.options, station.untouched = replace(station.options, flat=None, start="flat"), False
     last, began_s = station.state.observation, time.perf_counter()
     try:
         observation = await picture(station)
@@ -49,7 +57,12 @@ async def look(station: Station) -> Observation:
     station.update(observation=observation, proposal=None)
     flat = station.state.flat
     if flat is None:
+        if station.options.start == "crumpled" and station.state.mode is not Mode.SIMULATION:
+            raise BadInput("A crumpled cloth does not show its size. Give it with --cloth-size.")
         await register(station, observation)
+        if station.options.start == "crumpled":
+            await crumple(station)
+            return await look(station)
     elif station.untouched and station.state.subgoal_index == 0 and cloth_changed(last or flat, observation):
         if abs(observation.area_m2 / flat.area_m2 - 1) < _STILL_FLAT:
             await register(station, observation)
@@ -66,6 +79,19 @@ async def register(station: Station, flat: Observation) -> None:
     station.update(flat=flat, goal=None, progress=Progress())
 
 
+async def crumple(station: Station) -> None:
+    """In simulation. The cloth stays registered, and the goal is laid anew."""
+    await asyncio.to_thread(station.cell.crumple_cloth, station.rng)
+    station.options, station.untouched = replace(station.options, start="flat"), False
+    station.recorder.note("crumpling")
+    forget_marks(station)
+    station.update(goal=None, progress=Progress())
+
+
+def _wants_flat(station: Station) -> bool:
+    return station.state.goal is None and station.options.goal == FLATTEN
+
+
 def forget_marks(station: Station) -> None:
     """A click on or off the cloth holds only for the cloth as it lay."""
     hints = station.state.hints
@@ -73,19 +99,34 @@ def forget_marks(station: Station) -> None:
         station.use_hints(replace(hints, on_cloth_px=(), off_cloth_px=()))
 
 
-async def lay_goal(station: Station, options: Options) -> None:
+async def lay_goal(station: Station, options: Options, flatten_first: bool = False) -> None:
     """Load the goal of `options`, align it, and start on its first sub-goal. A failure changes nothing."""
     state, goal = station.state, None
-    if options.goal == "flatten":
-        raise BadInput("The goal 'flatten' is not available yet. Choose a fold.")
     if options.goal is not None and state.flat and state.observation:
-        goal = await station.background.run(_LOADING, _laid, options.goal, options, state.flat, state.observation)
+        arguments = options.goal, options, state.flat, state.observation, flatten_first
+        goal = await station.background.run(_LOADING, _laid, *arguments)
         station.recorder.note("goal", name=goal.name, fixed=options.fixed_goal, goal=goal)
-    station.update(goal=goal, progress=Progress.through(len(goal.subgoals) if goal else 0))
+    station.update(goal=goal, progress=Progress.through(len(goal.subgoals), goal.flattens) if goal else Progress())
 
 
-def _laid(spec: str | Path | Goal, options: Options, flat: Observation, current: Observation) -> Goal:
+async def follow_flattened(station: Station) -> None:
+    """Flattening moves the cloth, so the folds after it are aligned only now."""
+    goal, flat, observation = station.state.goal, station.state.flat, station.state.observation
+    if goal and flat and observation and len(goal.subgoals) > 1 and not station.options.fixed_goal:
+        goal = await asyncio.to_thread(laid_on_flattened, goal, flat, observation)
+        station.recorder.note("goal", name=goal.name, fixed=False, goal=goal, realigned=True)
+        station.update(goal=goal)
+
+
+def _laid(
+    spec: str | Path | Goal, options: Options, flat: Observation, current: Observation, flatten_first: bool
+) -> Goal:
+    if spec == FLATTEN:
+        return flatten_goal(flat, current)
     goal = spec if isinstance(spec, Goal) else load_goal(spec, flat, options.depth_scale_m)
     if not goal.subgoals:
         raise BadInput(f"The goal '{goal.name}' has no sub-goal.")
-    return goal if options.fixed_goal else align_goal(goal, current, flat)
+    if flatten_first:
+        return after_flattening(goal, flat, current)
+    goal = goal if options.fixed_goal else align_goal(goal, current, flat)
+    return after_flattening(goal, flat, current) if needs_flattening(goal, flat, current) else goal

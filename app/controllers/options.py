@@ -5,6 +5,7 @@ from pathlib import Path
 
 from app.hardware.cell import Cell
 from app.models.goal import Goal
+from app.models.observation import Observation
 from app.models.policies.policy import Policy
 
 
@@ -18,6 +19,10 @@ class Options:
     weights: Path | None = None
     """For the policy named above, in place of its shipped ones."""
     seed: int = 0
+    start: str = "flat"
+    """With `crumpled` a simulated cloth is registered, and then crumpled. A real one needs `flat`."""
+    flat: Observation | None = None
+    """The cloth lying flat, where the first picture is not to register it."""
     fixed_goal: bool = False
     """Keep the goal's table positions instead of aligning it to the cloth."""
     depth_scale_m: float | None = None

@@ -5,6 +5,7 @@ from enum import StrEnum
 
 MAX_ACTIONS = 3
 """For one sub-goal, before the loop gives it up or asks the operator."""
+MAX_FLATTENING_ACTIONS = 20
 
 
 class Mark(StrEnum):
@@ -24,10 +25,23 @@ class Progress:
     """Spent on the sub-goal in hand."""
     held: bool = False
     """The operator chose this sub-goal, so a call of "reached" does not leave it before the next action."""
+    flattens: bool = False
+    """The first sub-goal is to flatten."""
+    most_actions: int | None = None
+    """For any sub-goal, in place of the usual limits."""
 
     @classmethod
-    def through(cls, subgoals: int) -> "Progress":
-        return cls((Mark.OPEN,) * subgoals)
+    def through(cls, subgoals: int, flattens: bool = False) -> "Progress":
+        return cls((Mark.OPEN,) * subgoals, flattens=flattens)
+
+    @property
+    def flattening(self) -> bool:
+        return self.flattens and self.index == 0
+
+    @property
+    def limit(self) -> int:
+        """Of actions for the sub-goal in hand."""
+        return self.most_actions or (MAX_FLATTENING_ACTIONS if self.flattening else MAX_ACTIONS)
 
     @property
     def finished(self) -> bool:
@@ -39,18 +53,20 @@ class Progress:
 
     @property
     def exhausted(self) -> bool:
-        return self.actions >= MAX_ACTIONS
+        return self.actions >= self.limit
 
     def acted(self) -> "Progress":
         return replace(self, marks=self._marked(Mark.OPEN), actions=self.actions + 1, held=False)
 
     def left(self, mark: Mark) -> "Progress":
-        return Progress(self._marked(mark), min(self.index + 1, len(self.marks) - 1))
+        return replace(
+            self, marks=self._marked(mark), index=min(self.index + 1, len(self.marks) - 1), actions=0, held=False
+        )
 
     def at(self, index: int) -> "Progress":
         """Sub-goal `index` in hand, with it and all after it open again."""
         before = tuple(Mark.SKIPPED if mark is Mark.OPEN else mark for mark in self.marks[:index])
-        return Progress(before + (Mark.OPEN,) * (len(self.marks) - index), index, held=True)
+        return replace(self, marks=before + (Mark.OPEN,) * (len(self.marks) - index), index=index, actions=0, held=True)
 
     def _marked(self, mark: Mark) -> tuple[Mark, ...]:
         return tuple(mark if index == self.index else old for index, old in enumerate(self.marks))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from app.controllers.draft import Draft
-from app.controllers.progress import MAX_ACTIONS, Progress
+from app.controllers.progress import Progress
 from app.models.action import Action
 from app.models.goal import Goal
 from app.models.layers import GhostLayer
@@ -211,15 +211,21 @@ class State:
             how = "by clicking a pick and a place" if self.mode is Mode.SIMULATION else "by hand"
             return f"Make fold {len(self.captured)} {how} and capture it, or save the goal."
         if self.progress.finished:
-            ending = "The goal is reached." if self.progress.reached else "The last sub-goal was not reached."
-            return f"{ending} Lay out a new towel, or choose another goal."
+            if self.progress.reached:
+                return "The goal is reached. Lay out a new towel, or choose another goal."
+            return "The last sub-goal was not reached. Flatten and start again, or choose another goal."
         if self.proposal and self.proposal.reached:
             return "This sub-goal looks reached. Skip to the next, or click a pick and a place."
         if self.proposal and self.proposal.verdict.call is Call.STUCK:
-            return f"{self.proposal.verdict.reason} Skip this sub-goal, call it reached, or click a pick and a place."
+            return f"{self.proposal.verdict.reason} Click a pick and a place. {self._ways_on}"
         if self.goal and self.progress.exhausted:
-            return f"{MAX_ACTIONS} actions did not reach this sub-goal. Repeat it, skip it, or call it reached."
+            return f"{self.progress.limit} actions did not reach this sub-goal. {self._ways_on}"
         return "Click a pick on the cloth, then its place."
+
+    @property
+    def _ways_on(self) -> str:
+        again = "" if self.progress.flattening else " If the fold is ruined, flatten and start again."
+        return f"You can repeat the sub-goal, skip it, or call it reached.{again}"
 
 
 _PLAIN_ADVICE = {

@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from app.controllers.background import Background
 from app.controllers.options import Options
 from app.controllers.preloading import preload_torch
@@ -21,6 +23,8 @@ from app.models.perception.mask import MaskHints
 from app.models.policies.policy import Policy
 from app.models.records.session import default_folder
 
+_CRUMPLING_STREAM = 4
+
 
 class Station:
     def __init__(self, options: Options, listener: Callable[[State], None] = lambda state: None) -> None:
@@ -30,6 +34,7 @@ class Station:
         self.policy: Policy | None = None
         self.untouched = True
         """No action has been made on the registered cloth."""
+        self.rng = np.random.default_rng([_CRUMPLING_STREAM, options.seed])
         self.recorder = Recorder((options.out or default_folder()).absolute() if options.record else None)
         self.recorder.note("start", seed=options.seed)
         self.background = Background(self.update)
@@ -115,6 +120,8 @@ class Station:
         else:
             arms, weights = len(self.cell.manipulators), self._weights.get(spec)
             policy = await self.background.run("Loading the policy.", _load, spec, arms, weights)
+        if policy.reads_truth:
+            self.cell.true_cloth()  # which any cell but a simulated one refuses
         await asyncio.to_thread(policy.reset, self.state.flat)
         self.options, self.policy = replace(self.options, policy=spec), policy
         self.recorder.note("policy", name=_name_of(spec), weights_sha256=getattr(policy, "weights_sha256", {}))

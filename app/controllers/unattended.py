@@ -3,7 +3,6 @@
 from collections.abc import Awaitable, Callable
 
 from app.controllers import acting, deciding
-from app.controllers.progress import MAX_ACTIONS
 from app.controllers.state import State, Step
 from app.controllers.station import Station
 from app.models.errors import BadInput
@@ -53,7 +52,7 @@ def _dead_end(state: State) -> str | None:
     if state.proposal.verdict.call is Call.STUCK:
         return state.proposal.verdict.reason
     if state.progress.exhausted:
-        return f"{MAX_ACTIONS} actions did not reach the sub-goal."
+        return f"{state.progress.limit} actions did not reach the sub-goal."
     return (state.error or "The proposed action was refused.") if state.moves and not state.arms else None
 
 

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,6 +17,9 @@ from app.models.errors import BadInput
 from app.models.frame import Frame
 from app.models.layout import Layout, Mode
 from app.models.route import Stance
+
+if TYPE_CHECKING:
+    from app.models.cloth.body import Cloth
 
 OLDEST_STATE_S = 0.1
 OLDEST_FRAME_S = 1.0
@@ -94,6 +98,12 @@ class Cell:
 
     def lay_new_cloth(self) -> None:
         raise BadInput("This cell cannot lay out a new cloth by itself.")
+
+    def crumple_cloth(self, rng: np.random.Generator) -> None:
+        raise BadInput("Only a simulated cell crumples its cloth.")
+
+    def true_cloth(self) -> "Cloth":
+        raise BadInput("The oracle reads a simulator's true state, so it works in a simulated cell only.")
 
     def stance(self) -> Stance:
         return measure(self.manipulators)

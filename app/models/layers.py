@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from app.models.arrays import Floats, HeightImage, Mask, Points3
+from app.models.arrays import Floats, HeightImage, Indices, Mask, Points3
 from app.models.grid import Grid
 
 
@@ -27,6 +27,8 @@ class HeatLayer:
     grid: Grid
     heat: Floats
     """(cells, cells): 0 to 1, relative to the best cell."""
+    for_pick_m: tuple[float, float] | None = None
+    """Of one among several place maps: the pick that it answers. Views show one of them at a time."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,4 +52,25 @@ class GhostLayer:
     """Against the sub-goal, where there is one."""
 
 
-Layer: TypeAlias = FlowLayer | HeatLayer | KeypointLayer | GhostLayer
+@dataclass(frozen=True, eq=False)
+class DenoisingLayer:
+    """Sampled actions on their way from noise."""
+
+    name: str
+    ends_m: Floats
+    """(steps, samples, pick or place, 2). The last step shows the spread of the policy's answers."""
+
+
+@dataclass(frozen=True, eq=False)
+class GraphLayer:
+    """The visible cloth as points, joined where they are near each other."""
+
+    name: str
+    points_m: Points3
+    edges: Indices
+    """(edges, 2)"""
+    in_fabric: Mask
+    """(edges,): those that run along the fabric, and not from one layer to another."""
+
+
+Layer: TypeAlias = FlowLayer | HeatLayer | KeypointLayer | GhostLayer | DenoisingLayer | GraphLayer

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import cv2
 import numpy as np
@@ -10,11 +11,13 @@ from numpy.typing import ArrayLike
 from app.models.action import Move
 from app.models.arrays import Affine, ColorImage, HeightImage, Mask, Points2, Points3
 from app.models.camera import Viewpoint
+from app.models.errors import ClothOutOfView
 from app.models.frame import Frame
 from app.models.geometry import lifted
 from app.models.grid import Grid
 
 GRID_CELLS = 256
+_MAX_EDGE_PX = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +51,19 @@ class Observation:
         """The edge of the largest piece of the mask, through the centres of its outermost cells."""
         contours, _ = cv2.findContours(self.mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
         return self.grid.to_table(max(contours, key=cv2.contourArea)[:, 0])
+
+    @property
+    def cut_off(self) -> str | None:
+        """The edge of the picture over which the cloth runs, if any."""
+        mask = np.asarray(self.frame.mask)
+        edges = {"top": mask[0], "bottom": mask[-1], "left": mask[:, 0], "right": mask[:, -1]}
+        return next((side for side, edge in edges.items() if np.count_nonzero(edge) > _MAX_EDGE_PX), None)
+
+    def whole(self) -> Self:
+        """Itself, for work that needs all of the cloth: only flattening can do without."""
+        if side := self.cut_off:
+            raise ClothOutOfView(f"The cloth is partly out of view, over the picture's {side} edge. Move it inwards.")
+        return self
 
     def iou(self, other: "Observation") -> float:
         """Intersection over union of the two masks, where they lie on the table."""

@@ -11,6 +11,7 @@ from app.controllers.state import Phase
 from app.hardware import gate
 from app.hardware.building import build_cell
 from app.hardware.legs import trace
+from app.models.cloth.fingers import Fate
 from app.models.errors import DeviceFault
 from app.models.layout import Box
 from app.models.proposal import Call, Proposal, Verdict
@@ -202,7 +203,7 @@ def test_the_policy_hears_of_moves_made_in_turn_one_at_a_time(opened):
 
 def test_a_missed_grasp_is_offered_as_a_retry(opened):
     operator = opened(policy=NoticingPolicy())
-    operator.cell.world.cloth.misses = chain([True, True], repeat(False))
+    operator.cell.world.cloth.fingers.fates = chain([Fate(missed=True)] * 2, repeat(Fate()))
     assert "missed. The cloth did not follow. Confirm to retry" in operator.confirm().advice
     assert (operator.confirm().progress.reached, operator.state.missed_grasp) == (True, None)
 

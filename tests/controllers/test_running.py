@@ -6,6 +6,7 @@ from app.controllers.options import Options
 from app.controllers.running import run_goal
 from app.hardware.building import build_cell
 from app.hardware.simulated.cell import simulated_cell
+from app.models.cloth.fingers import Fate
 from app.models.errors import BadInput
 from app.models.proposal import Call, Proposal
 from tests.bare_cell import spy_on
@@ -26,7 +27,7 @@ def test_a_run_repeats_for_its_seed_and_can_leave_no_record(two_folds, tmp_path)
 
 def test_a_cell_around_any_cloth_gives_each_sub_goal_three_actions(two_folds):
     world = build_cell("sim").world
-    world.cloth.misses = repeat(True)
+    world.cloth.fingers.fates = repeat(Fate(missed=True))
     result = run_goal(options(two_folds, cell=simulated_cell(world.cloth, world.scene)))
     assert not result.reached
     assert [step.subgoal for step in result.state.steps] == [0, 0, 0, 1, 1, 1]

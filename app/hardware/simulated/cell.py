@@ -15,6 +15,7 @@ from app.hardware.simulated.world import World
 from app.models.arrays import Pose
 from app.models.camera import Intrinsics, Viewpoint, looking_down
 from app.models.cloth.body import Cloth
+from app.models.cloth.crumpling import crumple
 from app.models.cloth.fabric import Fabric
 from app.models.cloth.mesh import rectangle
 from app.models.cloth.particles import ParticleCloth
@@ -37,6 +38,15 @@ class SimulatedCell(Cell):
 
     async def capture_empty_table(self) -> Frame:
         return self._calibrated(await self.camera.capture(with_cloth=False))
+
+    def crumple_cloth(self, rng: np.random.Generator) -> None:
+        # On a copy where there can be one, since the camera draws the cloth meanwhile.
+        cloth = self.world.cloth
+        crumple(heap := cloth.copy() if isinstance(cloth, ParticleCloth) else cloth, rng)
+        cloth.lay(heap.positions_m)
+
+    def true_cloth(self) -> Cloth:
+        return self.world.cloth
 
     def lay_new_cloth(self) -> None:
         if self.next_cloth:

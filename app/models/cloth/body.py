@@ -1,19 +1,18 @@
 """What every simulated cloth can do, whichever engine moves it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
-from itertools import repeat
+from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from app.models.arrays import Affine, Indices, Mask, Points3
 from app.models.cloth.fabric import Fabric
+from app.models.cloth.fingers import Fingers
 from app.models.cloth.mesh import Mesh
 from app.models.geometry import lifted, transform
 from app.models.motion import MAX_SPEED_M_S, MotionPlan, carrying_arcs, travel_times_s
 
-_FINGER_REACH_M = 0.008
 _FINGER_DEPTH_M = 0.006
 _RESTING_M_S = 0.012
 _WATCH_S = 0.05
@@ -29,14 +28,15 @@ class Cloth(ABC):
     resting: bool
     _tips_m: dict[int, Points3]
     """Of the grippers that hold cloth."""
+    _ways_m: dict[int, list[float]]
+    """How far each of them may still go before it loses the cloth, and how far once it has opened."""
     _owed_s: float
     """Time that has passed and is too short for a step."""
 
     def __init__(self, mesh: Mesh, fabric: Fabric, table_from_cloth: Affine | None = None) -> None:
         self.mesh = mesh
         self.fabric = fabric
-        self.misses: Iterator[bool] = repeat(False)
-        """Says of each grasp in turn whether the fingers slip off."""
+        self.fingers = Fingers()
         flat_m = mesh.rest_m if table_from_cloth is None else transform(table_from_cloth, mesh.rest_m)
         self.lay(lifted(flat_m, fabric.thickness_m / 2))
 
@@ -64,13 +64,20 @@ class Cloth(ABC):
         tip = np.array(tip_m, float)
         near = self._near(tip)
         caught = near[self.positions_m[near, 2] + self.fabric.thickness_m > tip[2] - _FINGER_DEPTH_M]
-        if next(self.misses) or not len(caught):
+        self._lose(gripper)
+        if (fate := next(self.fingers.fates)).missed or not len(caught):
             return False
-        self._tips_m[gripper] = tip
+        self._tips_m[gripper], self._ways_m[gripper] = tip, [fate.drops_after_m, fate.clings_for_m]
         self._hold(gripper, tip, caught)
         return True
 
     def release(self, gripper: int) -> None:
+        if gripper in self._tips_m and (clings_for_m := self._ways_m[gripper][1]):
+            self._ways_m[gripper] = [clings_for_m, 0.0]
+        else:
+            self._lose(gripper)
+
+    def _lose(self, gripper: int) -> None:
         if self._tips_m.pop(gripper, None) is not None:
             self._let_go(gripper)
             self._disturb()
@@ -84,7 +91,11 @@ class Cloth(ABC):
         steps, self._owed_s = divmod(self._owed_s + duration_s, self._step_s)
         if steps:
             self._simulate(self._tips_m, to_m, int(steps))
-            self._tips_m = to_m
+            from_m, self._tips_m = self._tips_m, to_m
+            for gripper, tip_m in from_m.items():
+                self._ways_m[gripper][0] -= float(np.linalg.norm(to_m[gripper] - tip_m))
+                if self._ways_m[gripper][0] < 0:
+                    self._lose(gripper)
         if moving:
             self._disturb()
         else:
@@ -101,6 +112,8 @@ class Cloth(ABC):
             self.advance(dict(enumerate(tips)), duration_s)
             self.work_fingers(tips, was_closed, closed)
             was_closed = closed
+        for gripper in np.flatnonzero(~was_closed).tolist():
+            self._lose(gripper)
         self.settle()
 
     def work_fingers(self, tips_m: Points3, was_closed: Mask, closed: Mask) -> None:
@@ -124,7 +137,7 @@ class Cloth(ABC):
     def lay(self, positions_m: Points3) -> None:
         """Put the cloth down at rest in this shape, with nothing held."""
         self.positions_m = np.array(positions_m, np.float32, order="C")
-        self.resting, self._tips_m, self._owed_s = True, {}, 0.0
+        self.resting, self._tips_m, self._ways_m, self._owed_s = True, {}, {}, 0.0
 
     def _disturb(self) -> None:
         self.resting = False
@@ -144,5 +157,5 @@ class Cloth(ABC):
 
     def _near(self, point_m: Points3) -> Indices:
         # Reaching past one spacing catches vertices on every side of the tip, which pins the point between them.
-        reach_m = max(_FINGER_REACH_M, 1.05 * self.mesh.spacing_m)
+        reach_m = max(self.fingers.reach_m, 1.05 * self.mesh.spacing_m)
         return np.flatnonzero(np.linalg.norm(self.positions_m[:, :2] - point_m[:2], axis=1) < reach_m)

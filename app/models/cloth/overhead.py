@@ -4,6 +4,7 @@ import numpy as np
 
 from app.models.arrays import Floats, Indices, Mask, Points3
 from app.models.cloth.body import Cloth
+from app.models.cloth.mesh import Mesh
 from app.models.cloth.raster import rasterise
 from app.models.grid import Grid
 
@@ -33,7 +34,11 @@ def grid_for_coverage(positions_m: Points3) -> Grid:
 
 
 def coverage(cloth: Cloth) -> float:
-    """The area that the cloth covers, as a share of its own."""
-    grid = grid_for_coverage(cloth.positions_m)
-    covered = np.count_nonzero(draw_overhead(cloth.positions_m, cloth.mesh.triangles, grid))
-    return float(covered * grid.cell_m**2 / cloth.mesh.area_m2)
+    return coverage_of(cloth.positions_m, cloth.mesh)
+
+
+def coverage_of(positions_m: Points3, mesh: Mesh) -> float:
+    """The area that a cloth covers, as a share of its own."""
+    grid = grid_for_coverage(positions_m)
+    covered = np.count_nonzero(draw_overhead(positions_m, mesh.triangles, grid))
+    return float(covered * grid.cell_m**2 / mesh.area_m2)

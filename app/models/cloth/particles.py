@@ -10,6 +10,7 @@ from app.models.arrays import Affine, Floats, Indices, Points3
 from app.models.cloth.body import Cloth
 from app.models.cloth.dynamics import Material, Tethers, simulate
 from app.models.cloth.fabric import Fabric
+from app.models.cloth.fingers import Fingers
 from app.models.cloth.folds import Carry
 from app.models.cloth.mesh import Mesh
 from app.models.geometry import lifted
@@ -30,8 +31,9 @@ class ParticleCloth(Cloth):
         self._material = _material(mesh, fabric)
 
     def copy(self) -> "ParticleCloth":
-        """An independent cloth at rest in the same shape."""
+        """An independent cloth at rest in the same shape, whose grasps all hold."""
         other = copy.copy(self)
+        other.fingers = Fingers(self.fingers.reach_m)
         other.lay(self.positions_m)
         return other
 

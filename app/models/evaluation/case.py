@@ -8,6 +8,7 @@ from app.models.arrays import Points3, Pose
 from app.models.cloth.body import Cloth
 from app.models.cloth.scene import Scene
 from app.models.goal import Goal
+from app.models.observation import Observation
 from app.models.relief import Relief
 
 Scores: TypeAlias = dict[str, float]
@@ -19,12 +20,14 @@ class Case:
     group: str
     cloth: Cloth
     scene: Scene
-    goal: Goal
+    goal: Goal | str
     score: Callable[[Points3], Scores]
     """Of the cloth's vertices."""
     believed_pose: Pose | None = None
     """The cell's `table_from_camera`, where that is not the true one."""
     fixed_goal: bool = False
+    flat: Observation | None = None
+    """The registered cloth, where it does not start flat."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -38,9 +38,9 @@ def goal_names() -> list[str]:
     return [*towel_goal_names(), *_RANDOM_GOALS]
 
 
-def fold_case(index: int, world: str, seed: int) -> Case:
+def fold_case(index: int, world: str, seed: int, name: str | None = None) -> Case:
     rng = np.random.default_rng([_TEST_STREAM, seed, index])
-    task = draw_task(goal_names()[index % len(goal_names())], world, rng)
+    task = draw_task(name or goal_names()[index % len(goal_names())], world, rng)
     rough = task.rough
     return Case(
         f"{task.name} {index}", task.name, rough.cloth(rng), rough.scene, task.goal, task.score, rough.believed_pose

@@ -1,7 +1,6 @@
 """Rough conditions: a cloth, a camera and grasps drawn at random, and hidden from the policy."""
 
 from dataclasses import dataclass
-from itertools import count
 
 import numpy as np
 
@@ -9,13 +8,14 @@ from app.models.arrays import Affine, Pose
 from app.models.camera import Intrinsics, Viewpoint, looking_down
 from app.models.cloth.body import Cloth
 from app.models.cloth.fabric import Fabric
+from app.models.cloth.fingers import Fingers, Habits
 from app.models.cloth.mesh import Mesh, rectangle
 from app.models.cloth.scene import Scene
 from app.models.cloth.sensor import SensorNoise
 from app.models.evaluation.worlds import new_cloth, particles_in
 from app.models.geometry import similarity
 
-_MISSED_GRASPS = 0.1
+_GRIPPER = Habits(misses=0.1)
 _CALIBRATION_ERROR_M = 0.002
 _NOISE = SensorNoise(depth_m=0.002, holes=0.02, steady=True)
 _LONGEST_FOCAL_PX = 600.0
@@ -58,5 +58,9 @@ class Rough:
         """Lying flat. With `missing`, one grasp in ten comes up empty."""
         cloth = new_cloth(self.world, self.mesh, self.fabric, self.table_from_cloth)
         if missing is not None:
-            cloth.misses = (bool(missing.random() < _MISSED_GRASPS) for _ in count())
+            cloth.fingers = self.fingers(missing)
         return cloth
+
+    @staticmethod
+    def fingers(rng: np.random.Generator) -> Fingers:
+        return _GRIPPER.fingers(rng)

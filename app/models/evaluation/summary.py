@@ -38,7 +38,24 @@ def fold_summary(outcomes: Sequence[Outcome], verdicts: Sequence[tuple[str | Non
     # Half of the verdicts' cases are flawed, so plain accuracy is balanced, and never saying "reached" scores half.
     agreed = [reached == (flaw is None) for flaw, reached in verdicts]
     rows = {key: _row(outcomes, key) for key in ("error_mm", "iou", "success", "actions")}
-    return rows | {"verdict_agreement": Row(len(agreed), estimate(agreed), idle=0.5)}
+    verdict_row = Row(len(agreed), estimate(agreed) if agreed else None, idle=0.5)
+    return rows | {"verdict_agreement": verdict_row} | success_by_goal(outcomes)
+
+
+def flatten_summary(outcomes: Sequence[Outcome]) -> dict[str, Row]:
+    return {key: _row(outcomes, key) for key in ("success", "coverage", "improvement", "actions")}
+
+
+def crumpled_fold_summary(outcomes: Sequence[Outcome]) -> dict[str, Row]:
+    return {key: _row(outcomes, key) for key in ("success", "actions")} | success_by_goal(outcomes)
+
+
+def success_by_goal(outcomes: Sequence[Outcome]) -> dict[str, Row]:
+    """A slash in a row's name nests it in `--json`."""
+    return {
+        f"success_by_goal/{goal}": _row([outcome for outcome in outcomes if outcome.group == goal], "success")
+        for goal in dict.fromkeys(outcome.group for outcome in outcomes)
+    }
 
 
 def _row(outcomes: Sequence[Outcome], key: str) -> Row:

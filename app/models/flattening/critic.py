@@ -15,7 +15,7 @@ from torch.nn import functional
 from app.models.arrays import Floats
 from app.models.flattening.drags import FEATURES, Drags, describe, draw_drags
 from app.models.flattening.survey import Survey
-from app.models.learning.dataset import read_episodes
+from app.models.learning.dataset import read_kind
 from app.models.learning.episodes import Episode
 from app.models.learning.lessons import Lessons, split
 from app.models.learning.network import Network
@@ -71,7 +71,7 @@ def _prospects(coverage: Tensor, worths: Tensor) -> Tensor:
 
 
 def critic_lessons(folders: Sequence[Path]) -> Lessons:
-    episodes = [episode for folder in folders for episode in read_episodes(folder, "heaps")]
+    episodes = read_kind(folders, "heaps")
     tables = [[np.array(part) for part in zip(*_transitions(some), strict=True)] for some in split(episodes)]
     training, held_out = (partial(_batches, table) for table in tables)
     return Lessons(training, held_out, f"{len(episodes)} heaps from `foldstation generate heaps`")

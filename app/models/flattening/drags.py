@@ -12,6 +12,8 @@ FEATURES = 76
 _LIFT_PER_LENGTH = 0.22
 _FINGER_REACH = 0.055
 _LENGTHS = 0.04, 0.95
+_BOLDNESS = 0.22
+"""The tighter the heap, the longer the shortest drag: a nudge is safe, and the critic would dither."""
 _SAMPLED_VERTICES = 64
 
 
@@ -32,8 +34,7 @@ def drag(pick_m: Points2, place_m: Points2) -> Carry:
 
 def draw_drags(survey: Survey, count: int, rng: np.random.Generator) -> Drags:
     """Of corners, hems, the heap's outline or any point; towards their places, outwards, or roughly so."""
-    rest, ways = survey.rest, survey.ways
-    on_hem = (np.abs(rest.real) > 0.99 * rest.real.max()) | (np.abs(rest.imag) > 0.99 * rest.imag.max())
+    rest, ways, on_hem = survey.rest, survey.ways, survey.to_hem < 0.01
     on_outline, astray = survey.inside < 0.025, np.abs(ways) + 0.03
     shares = sum(
         share * weights / weights.sum()
@@ -46,7 +47,8 @@ def draw_drags(survey: Survey, count: int, rng: np.random.Generator) -> Drags:
     moves = ways[held] * rng.uniform(0.2, 1.5, count) * (rng.random(count) < 0.8)
     moves += _unit(outwards) * rng.exponential(0.13, count)
     moves *= np.exp(1j * rng.normal(0, rng.choice([0.1, 0.35, 1.2], count, p=[0.5, 0.38, 0.12])))
-    return Drags(picks, picks + _unit(moves) * np.clip(np.abs(moves), *_LENGTHS))
+    shortest = _LENGTHS[0] + _BOLDNESS * (1 - survey.coverage)
+    return Drags(picks, picks + _unit(moves) * np.clip(np.abs(moves), shortest, _LENGTHS[1]))
 
 
 def describe(survey: Survey, drags: Drags) -> Floats:
@@ -87,7 +89,7 @@ def describe(survey: Survey, drags: Drags) -> Floats:
     scalars = [
         3 * np.abs(moves),
         np.sqrt(4 * np.abs(rest[held] - rest[corners][order[:, 0]])),
-        np.sqrt(4 * np.minimum(rest.real.max() - np.abs(rest[held].real), rest.imag.max() - np.abs(rest[held].imag))),
+        np.sqrt(4 * survey.to_hem[held]),
         3 * np.abs(rest[other] - rest[held]),
         10 * survey.inside[held],
         survey.buried[held],

@@ -23,6 +23,8 @@ class Survey:
         self.heights: Floats = positions[:, 2]
         self.corners: Indices = (self.rest[:, None] * _DIAGONALS.conj()).real.argmax(axis=0)
         """In order around the cloth."""
+        halves = np.abs(as_points(self.rest))
+        self.to_hem: Floats = (halves.max(axis=0) - halves).min(axis=1)
         self.flat, side = _nearest_flat(self.rest, self.now)
         """Where each vertex would lie on the flat cloth that most of this one agrees with."""
         self.flipped = side * vertex_normals(positions.astype(np.float32), triangles.astype(np.uint32))[:, 2] < 0

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from app.models.errors import BadInput, StorageFault
 from app.models.frame import Frame
-from app.models.goal import Goal
+from app.models.goal import FLATTEN, Goal
 from app.models.goals.folders import START, find_goal, is_goal_path
 from app.models.goals.recipe import MAX_SUBGOALS, RECIPE_SUFFIXES, builtin_goal_names
 from app.models.observation import Observation
@@ -28,7 +28,8 @@ def load_goal(spec: str | Path, flat: Observation, depth_scale_m: float | None =
         if spec in builtin_goal_names():
             return picture_recipe(spec, flat)
         if not spec or not is_goal_path(path):
-            raise BadInput(f"The goal {spec!r} is neither a file nor built in. {choices(spec, builtin_goal_names())}")
+            names = [FLATTEN, *builtin_goal_names()]
+            raise BadInput(f"The goal {spec!r} is neither a file nor built in. {choices(spec, names)}")
     paths = find_goal(path)
     if len(paths.subgoals) > MAX_SUBGOALS:
         raise BadInput(f"{path} holds {len(paths.subgoals)} frames; a goal has at most {MAX_SUBGOALS}.")
@@ -39,11 +40,14 @@ def load_goal(spec: str | Path, flat: Observation, depth_scale_m: float | None =
     )
 
 
-def observe_file(path: Path, depth_scale_m: float | None = None, like: Observation | None = None) -> Observation:
+def observe_file(
+    path: Path, depth_scale_m: float | None = None, like: Observation | None = None, *, whole: bool = True
+) -> Observation:
     """The observation of a frame on disk. Every complaint names the file."""
     frame = Frame.load(path, depth_scale_m, like.frame.intrinsics if like else None)
     try:
-        return observe(frame, like=like)
+        observation = observe(frame, like=like)
+        return observation.whole() if whole else observation
     except BadInput as error:
         raise type(error)(f"{path}: {error}") from error
 

@@ -75,8 +75,11 @@ def cell_centres(maps: Tensor) -> Tensor:
 
 
 def read_at(maps: Tensor, points: Tensor) -> Tensor:
-    """(batch, channels): the maps' values at (batch, 2) points."""
-    return functional.grid_sample(maps, points[:, None, None], padding_mode="border", align_corners=False)[:, :, 0, 0]
+    """(batch, ..., channels): the maps' values at (batch, ..., 2) points."""
+    values = functional.grid_sample(
+        maps, points.reshape(len(maps), 1, -1, 2), padding_mode="border", align_corners=False
+    )
+    return values[:, :, 0].mT.reshape(*points.shape[:-1], -1)
 
 
 def end_point_error(flow: Tensor, truth: Tensor, mask: Tensor) -> Tensor:

@@ -1,6 +1,6 @@
 """Episodes on disk, in shards that are each written whole or not at all."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import fields
 from pathlib import Path
 
@@ -26,18 +26,19 @@ def write_shard(folder: Path, kind: str, make_episode: Callable[[int, int], Epis
     write_whole(shard_path(folder, kind, seed, shard), save(arrays))
 
 
-def has_episodes(folder: Path, kind: str) -> bool:
-    return any(folder.glob(f"{_PREFIXES[kind]}-*.safetensors"))
+def read_episodes(folder: Path) -> list[Episode]:
+    return read_kind([folder], "folds")
 
 
-def read_episodes(folder: Path, kind: str = "folds") -> list[Episode]:
+def read_kind(folders: Sequence[Path], kind: str) -> list[Episode]:
     episodes = []
-    for path in sorted(folder.glob(f"{_PREFIXES[kind]}-*.safetensors")):
+    for path in (path for folder in folders for path in sorted(folder.glob(f"{_PREFIXES[kind]}-*.safetensors"))):
         try:
             arrays = load_file(path)
             episodes += [Episode(*(arrays[f"{k}.{part}"] for part in _PARTS)) for k in range(EPISODES_PER_SHARD)]
         except (SafetensorError, KeyError) as error:
             raise BadInput(f"{path} is damaged. Delete it and run `foldstation generate` again.") from error
     if not episodes:
-        raise BadInput(f"{folder} holds no episodes. Make them with `foldstation generate {kind}`.")
+        where = " and ".join(map(str, folders))
+        raise BadInput(f"{where} holds no episodes of {kind}. Make them with `foldstation generate {kind}`.")
     return episodes

@@ -1,5 +1,7 @@
 """The `flow` policy's network: FabricFlowNet on one shared trunk, with a head of its own for the place."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -10,32 +12,54 @@ from app.models.learning.pointing import PointHead, Votes
 from app.models.learning.window import CHANNELS
 
 _WIDTHS = 32, 64, 96
-_FLOW_WEIGHT = 25.0
-_PICK_JITTER = 0.008
+LOCAL, WHOLE = _WIDTHS[0] + 3, _WIDTHS[-1]
+FLOW_WEIGHT = 25.0
+PICK_JITTER = 0.008
 
 
-class FlowNetwork(FoldNetwork):
-    """Flow, then a first pick from the flow and its features, a second pick given the first, and a place for each.
+class Sight(NamedTuple):
+    flow: Tensor
+    features: Tensor
+    """Their last three channels are the flow's length, x and y."""
+    whole: Tensor
+    """One vector for each picture."""
+
+
+class FlowTrunk(FoldNetwork):
+    """What every network of our own design begins with: flow, a first pick, and a place for a pick.
 
     Dense flow is least accurate at the very corner that is picked, so it only gives the place head its first guess.
     """
 
     cells = 128
 
-    def __init__(self) -> None:
+    def __init__(self, place_span: float = 1.0) -> None:
         super().__init__()
         self.trunk = UNet(CHANNELS, self.cells, _WIDTHS)
         self.flow_head = nn.Conv2d(_WIDTHS[0], 8, 1)
-        local, whole = _WIDTHS[0] + 3, _WIDTHS[-1]
-        self.first_head = PointHead(local, whole, anchors=0)
-        self.second_head = PointHead(local, whole + local + 2, anchors=1)
-        self.place_head = PointHead(local, whole + 2 * (local + 2), anchors=1)
+        self.first_head = PointHead(LOCAL, WHOLE, anchors=0)
+        self.place_head = PointHead(LOCAL, WHOLE + 2 * (LOCAL + 2), anchors=1, span=place_span)
+
+    def see(self, pictures: Tensor) -> Sight:
+        features, whole = self.trunk(pictures)
+        flow = 0.25 * functional.pixel_shuffle(self.flow_head(features), 2)
+        coarse = functional.avg_pool2d(flow.detach(), 2)
+        extra = torch.cat([torch.hypot(coarse[:, :1], coarse[:, 1:]), coarse], dim=1)
+        return Sight(flow, torch.cat([features, extra.contiguous(memory_format=torch.channels_last)], dim=1), whole)
+
+
+class FlowNetwork(FlowTrunk):
+    """With a second pick, given the first."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.second_head = PointHead(LOCAL, WHOLE + LOCAL + 2, anchors=1)
 
     def losses(
         self, pictures: Tensor, flow: Tensor, mask: Tensor, picks: Tensor, places: Tensor, acts: Tensor
     ) -> dict[str, Tensor]:
-        found, features, whole = self._see(pictures)
-        given = picks + _PICK_JITTER * torch.randn_like(picks)
+        found, features, whole = self.see(pictures)
+        given = picks + PICK_JITTER * torch.randn_like(picks)
         first = self.first_head(features, whole)
         surprises = {
             "first pick": (first.surprise(picks[:, 0]) + first.surprise(picks[:, 1])) / 4,
@@ -43,10 +67,10 @@ class FlowNetwork(FoldNetwork):
             "place": self._place(features, whole, given).surprise(places[:, 0]),
         }
         terms = {name: (surprise * acts).mean() for name, surprise in surprises.items()}
-        return terms | {"flow": _FLOW_WEIGHT * end_point_error(found, flow, mask)}
+        return terms | {"flow": FLOW_WEIGHT * end_point_error(found, flow, mask)}
 
     def predict(self, pictures: Tensor) -> Prediction:
-        flow, features, whole = self._see(pictures)
+        flow, features, whole = self.see(pictures)
         first = self.first_head(features, whole)
         second = self._second(features, whole, first_pick := first.best())
         picks = torch.stack([first_pick, second.best()], dim=1)
@@ -58,14 +82,6 @@ class FlowNetwork(FoldNetwork):
             torch.stack([first.heat, second.heat], dim=1),
             torch.stack([votes.heat for votes in places], dim=1),
         )
-
-    def _see(self, pictures: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The flow; features whose last three channels are its length, x and y; and the whole picture's vector."""
-        features, whole = self.trunk(pictures)
-        flow = 0.25 * functional.pixel_shuffle(self.flow_head(features), 2)
-        coarse = functional.avg_pool2d(flow.detach(), 2)
-        extra = torch.cat([torch.hypot(coarse[:, :1], coarse[:, 1:]), coarse], dim=1)
-        return flow, torch.cat([features, extra.contiguous(memory_format=torch.channels_last)], dim=1), whole
 
     def _second(self, features: Tensor, whole: Tensor, first: Tensor) -> Votes:
         return self.second_head(features, torch.cat([whole, read_at(features, first), first], dim=1), first[:, None])

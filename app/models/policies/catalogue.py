@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from app.models.policies.tracker import Tracker
 
 
-_BUILT_IN = ["flow", "flow-paper", "human", "auto"]
+_BUILT_IN = ["flow", "flow-paper", "human", "transporter", "oracle", "auto"]
 
 
 def policy_names() -> list[str]:
@@ -31,28 +31,6 @@ def load_policy(
         raise BadInput(f"A cell has one or two arms, not {arms}.")
 
     # torch takes seconds to import, and the names above are needed sooner.
-    from app.models.learning.weights import load_weights, shipped_weights
-    from app.models.policies.flow import FlowPolicy, NetworkPolicy
-    from app.models.policies.human import HumanPolicy
-    from app.models.policies.own.policy import OwnPolicy
-    from app.models.policies.policy import Policy
-    from app.models.policies.reading import VIEWS, Reader
-    from app.models.policies.tracker import Tracker
+    from app.models.policies.assembly import built_in, own
 
-    if name not in _BUILT_IN:
-        theirs, flow = OwnPolicy(name, arms, weights), shipped_weights("flow")
-        return Tracker(theirs, Reader(flow.network, VIEWS), {"flow": flow.sha256} | theirs.sha256, twin)
-    own = "flow-paper" if name == "flow-paper" else "flow"
-    used = {
-        network: load_weights(Path(weights), own) if weights and network == own else shipped_weights(network)
-        for network in ("flow", own)
-    }
-    reader = Reader(used["flow"].network, VIEWS)
-    policy: Policy
-    if name == "human":
-        policy = HumanPolicy()
-    elif name == "flow-paper":
-        policy = NetworkPolicy(Reader(used[own].network, views=1), arms)
-    else:
-        policy = FlowPolicy(reader, arms)
-    return Tracker(policy, reader, {network: file.sha256 for network, file in used.items()}, twin)
+    return (built_in if name in _BUILT_IN else own)(name, arms, Path(weights) if weights else None, twin)

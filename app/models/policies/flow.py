@@ -35,7 +35,7 @@ class NetworkPolicy(Policy):
 
     def _from_reading(self, observation: Observation, reading: Reading) -> Proposal:
         carry = reading.carries[0]
-        return Proposal(_moves(carry.to(carry.places_m), observation)[: self._arms], reading.layers)
+        return Proposal(moves_for(carry.to(carry.places_m), observation)[: self._arms], reading.layers)
 
 
 class FlowPolicy(NetworkPolicy):
@@ -49,10 +49,10 @@ class FlowPolicy(NetworkPolicy):
         answer = partial(Proposal, layers=situation.reading.layers)
         if carry is None:
             return answer(verdict=Verdict(Call.STUCK, "No action that was tried on the twin brings it nearer."))
-        return answer(_moves(carry, situation.observation))
+        return answer(moves_for(carry, situation.observation))
 
 
-def _moves(carry: Carry, observation: Observation) -> Action:
+def moves_for(carry: Carry, observation: Observation) -> Action:
     inset_m = _INSET * observation.size_m
     ends_m = (
         drawn_inside(pick_m, place_m, observation, inset_m) for pick_m, place_m in zip(*carry.ends_m, strict=True)

@@ -9,11 +9,19 @@ from app.models.observation import Observation
 from app.models.proposal import Proposal
 
 if TYPE_CHECKING:
+    from app.models.cloth.body import Cloth
+    from app.models.policies.heap import Heap
     from app.models.policies.situation import Situation
 
 
 class Policy(ABC):
     """Chooses actions from observations alone."""
+
+    reads_truth = False
+    """An oracle does not: it is shown the simulated cloth before each proposal."""
+
+    def reveal(self, cloth: "Cloth") -> None:  # noqa: B027 - optional
+        """For an oracle."""
 
     def reset(self, flat: Observation | None) -> None:  # noqa: B027 - optional
         """A new cloth, pictured lying flat; None where there is no such picture."""
@@ -25,6 +33,10 @@ class Policy(ABC):
     def respond(self, situation: "Situation") -> Proposal:
         """What the tracker calls. A policy overrides it to use the tracker's flow or twin."""
         return self.propose(situation.observation, situation.goal)
+
+    def flatten(self, heap: "Heap") -> Proposal:
+        """What the tracker calls while the cloth is not flat."""
+        return self.propose(heap.observation, None)
 
     def executed(self, moves: Sequence[Move]) -> None:  # noqa: B027 - optional
         """What was really done, after any edit."""

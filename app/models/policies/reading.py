@@ -4,21 +4,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-import cv2
 import numpy as np
 import torch
 
-from app.models.arrays import Floats, Mask
+from app.models.arrays import Floats
 from app.models.cloth.body import Cloth
 from app.models.cloth.folds import Carry
 from app.models.grid import Grid
 from app.models.layers import FlowLayer, HeatLayer, Layer
 from app.models.learning.network import FoldNetwork
-from app.models.learning.window import encode, from_unit, window_around
 from app.models.observation import Observation
-from app.models.relief import Relief
+from app.models.policies.views import Views, heat_layer
 
-VIEWS = 4
 _ONE_ARM_WITHIN = 0.2
 """Picks or places nearer than this, in cloth sizes, call for one arm. The paper's 30 pixels are 0.28."""
 _AGREEMENT = 0.08
@@ -26,10 +23,7 @@ _AGREEMENT = 0.08
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    window: Grid
-    mask: Mask
-    flow_m: Floats
-    """(cells, cells, 2), along the table's x and y."""
+    flow: FlowLayer
     carries: tuple[Carry, ...]
     """The action on which most views agree, then those of the views that do not. The longer move comes first."""
     heat: tuple[HeatLayer, ...]
@@ -37,52 +31,33 @@ class Reading:
     @cached_property
     def lengths_m(self) -> Floats:
         """Of the flow on the cloth."""
-        return np.linalg.norm(self.flow_m[self.mask], axis=1)
+        return np.linalg.norm(self.flow.flow_m[self.flow.mask], axis=1)
 
     @property
     def layers(self) -> tuple[Layer, ...]:
-        return FlowLayer("Flow", self.window, self.flow_m, self.mask), *self.heat
+        return self.flow, *self.heat
 
 
 class Reader:
-    """Shows the network up to four quarter turns of each pair, which evens out its errors and outvotes its blunders."""
+    """Of several views of each pair, the majority outvotes a blunder."""
 
     def __init__(self, network: FoldNetwork, views: int) -> None:
         self._network, self._views = network, views
 
     def read(self, observation: Observation, goal: Observation | Cloth, size_m: float) -> Reading:
-        goal_m = goal.positions_m[:, :2] if isinstance(goal, Cloth) else goal.outline_m
-        window = window_around(observation.outline_m, goal_m, size_m, self._network.cells)
-        now = Relief.of(observation, window)
-        pair = np.concatenate([encode(relief, window.side_m) for relief in (now, Relief.of(goal, window))])
-        turned = np.array([np.rot90(pair, turns, (1, 2)) for turns in range(self._views)], np.float32)
+        views = Views(observation, goal, size_m, self._network.cells, self._views)
         with torch.inference_mode():
-            found = self._network.predict(torch.from_numpy(turned))
-        # Vectors as complex numbers: a quarter turn of the picture is undone by multiplying with i.
-        back = 1j ** np.arange(self._views)
-        flows = found.flow[:, 0].numpy() + 1j * found.flow[:, 1].numpy()
-        flow = np.mean([np.rot90(flow, -turns) * back[turns] for turns, flow in enumerate(flows)], axis=0)
-        flow_m = from_unit(window, _real(flow)) - from_unit(window, (0, 0))
-        ends = torch.stack([found.picks, found.places], dim=1).numpy() @ (1, 1j) * back[:, None, None]
-        carries = [
-            _with_fewest_arms(action, size_m) for action in _by_agreement(from_unit(window, _real(ends)), size_m)
-        ]
-        heat = _heat_layers("pick", found.pick_heat[0], window)
+            found = self._network.predict(views.turned(views.pair))
+        ends_m = views.to_table(views.turned_back(torch.stack([found.picks, found.places], dim=1)))
+        carries = [_with_fewest_arms(action, size_m) for action in _by_agreement(ends_m, size_m)]
+        heat = _heat_layers("pick", found.pick_heat[0], views.window)
         if found.place_heat is not None:
-            heat += _heat_layers("place", found.place_heat[0, : carries[0].arms], window)
-        flow_m = cv2.resize(flow_m.astype(np.float32), (window.cells, window.cells))
-        return Reading(window, now.cover > 0.5, flow_m, tuple(carries), tuple(heat))
+            heat += _heat_layers("place", found.place_heat[0, : carries[0].arms], views.window)
+        return Reading(views.flow_layer(found.flow), tuple(carries), tuple(heat))
 
 
 def _heat_layers(role: Literal["pick", "place"], maps: torch.Tensor, window: Grid) -> list[HeatLayer]:
-    return [
-        HeatLayer(f"{role.title()} {number}", role, window.divided(len(heat)), heat / max(heat.max(), 1e-9))
-        for number, heat in enumerate(maps.numpy(), start=1)
-    ]
-
-
-def _real(values: Floats) -> Floats:
-    return np.stack([values.real, values.imag], axis=-1)
+    return [heat_layer(f"{role.title()} {number}", role, window, heat) for number, heat in enumerate(maps, start=1)]
 
 
 def _by_agreement(actions_m: Floats, size_m: float) -> list[Floats]:

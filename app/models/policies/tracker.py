@@ -12,13 +12,14 @@ from app.models.grid import Grid
 from app.models.layers import GhostLayer
 from app.models.observation import GRID_CELLS, Observation
 from app.models.perception.corners import find_corners
+from app.models.policies.heap import Heap
 from app.models.policies.likeness import Likeness
 from app.models.policies.policy import Policy
 from app.models.policies.reading import Reader
 from app.models.policies.situation import Aim, Situation, find_aim
 from app.models.policies.twin import Twin
 from app.models.policies.verdict import judge
-from app.models.proposal import Call, Proposal
+from app.models.proposal import Call, Proposal, Verdict
 from app.models.relief import Relief
 
 _TWIN_LOST = " The twin no longer matches the picture, so the network works alone."
@@ -28,10 +29,17 @@ class Tracker(Policy):
     """Holds the registered cloth, its twin and the verdict, and asks its policy only while there is more to do."""
 
     def __init__(
-        self, policy: Policy, reader: Reader, weights_sha256: Mapping[str, str], with_twin: bool = True
+        self,
+        policy: Policy,
+        reader: Reader,
+        weights_sha256: Mapping[str, str],
+        with_twin: bool = True,
+        flattener: Policy | None = None,
     ) -> None:
+        """`flattener` stands in for a policy that only folds."""
         self.weights_sha256 = dict(weights_sha256)
         self._policy, self._reader, self._with_twin = policy, reader, with_twin
+        self._flattener = flattener or policy
         self.reset(None)
 
     def reset(self, flat: Observation | None) -> None:
@@ -40,29 +48,32 @@ class Tracker(Policy):
         self._goal: Observation | None = None
         self._aim: Aim | None = None
         self._tries = 0
+        self._heap: Heap | None = None
+        self._made: Carry | None = None
         self._policy.reset(flat)
 
     def propose(self, observation: Observation, goal: Observation | None) -> Proposal:
         for name, value in (("cloth", observation), ("goal", goal or observation)):
             if not isinstance(value, Observation):
                 raise BadInput(f"The {name} is a {type(value).__name__}; pass a Frame through `observe` first.")
-        if self._twin:
-            self._twin.update(observation, self._aim.end if self._aim and self._aim.sure else None)
+        if goal is not None:
+            for picture in (observation, goal):
+                picture.whole()
+        self._update_twin(observation)
         if not _same_picture(goal, self._goal):
             self._goal, self._aim, self._tries = goal, None, 0
-        coverage = observation.area_m2 / self._flat.area_m2 if self._flat else None
         if goal is None:
-            proposal = self._policy.propose(observation, None)
-            proposal = replace(proposal, verdict=replace(proposal.verdict, coverage=coverage))
+            proposal = self._flatten(observation)
         else:
-            proposal = self._towards(self._situation(observation, goal), coverage)
+            self._heap = None
+            proposal = self._towards(self._situation(observation, goal))
         return replace(proposal, layers=(*proposal.layers, find_corners(observation)))
 
     def executed(self, moves: Sequence[Move]) -> None:
         if moves:
-            self._tries += 1
+            self._tries, self._made = self._tries + 1, Carry.of(moves)
             if self._twin:
-                carry, aim, cloth = Carry.of(moves), self._aim, self._twin.cloth
+                carry, aim, cloth = self._made, self._aim, self._twin.cloth
                 self._twin.note(carry, aim.end if aim and cloth and aim.is_made_by(carry, cloth) else None)
         self._policy.executed(moves)
 
@@ -81,6 +92,20 @@ class Tracker(Policy):
         iou = None if goal is None else Likeness(goal, cloth.mesh.size_m).iou(result)
         return GhostLayer("Expected result", grid, relief.cover > 0.5, relief.height_m.astype(np.float32), iou)
 
+    def _update_twin(self, observation: Observation) -> None:
+        if self._twin:
+            self._twin.update(observation, self._aim.end if self._aim and self._aim.sure else None)
+
+    def _flatten(self, observation: Observation) -> Proposal:
+        heap = Heap(observation, self._flat) if self._heap is None else self._heap.followed_by(self._made, observation)
+        self._heap, self._made = heap, None
+        verdict = heap.judge()
+        if verdict.call is not Call.REACHED:
+            return _with_verdict(self._flattener.flatten(heap), verdict)
+        if self._twin and self._twin.cloth is None:
+            self._twin.start_from(observation)
+        return Proposal(verdict=verdict)
+
     def _situation(self, observation: Observation, goal: Observation) -> Situation:
         size_m = (self._flat or observation).size_m
         reading = self._reader.read(observation, goal, size_m)
@@ -91,16 +116,21 @@ class Tracker(Policy):
             self._aim = find_aim(self._twin, cloth, goal, reading)
         return Situation(observation, goal, size_m, reading, cloth, self._aim, self._tries)
 
-    def _towards(self, situation: Situation, coverage: float | None) -> Proposal:
+    def _towards(self, situation: Situation) -> Proposal:
+        coverage = situation.observation.area_m2 / self._flat.area_m2 if self._flat else None
         verdict = judge(situation, self._twin.missed if self._twin else (), coverage)
-        proposal = Proposal(layers=situation.reading.layers[:1])
-        if verdict.call is not Call.REACHED:
-            proposal = self._policy.respond(situation)
-            if proposal.verdict.call is Call.STUCK:
-                verdict = replace(verdict, call=Call.STUCK, reason=f"{verdict.reason} {proposal.verdict.reason}")
         if self._twin and self._twin.cloth is None:
             verdict = replace(verdict, reason=verdict.reason + _TWIN_LOST)
-        return replace(proposal, verdict=verdict)
+        if verdict.call is Call.REACHED:
+            return Proposal((), (situation.reading.flow,), verdict)
+        return _with_verdict(self._policy.respond(situation), verdict)
+
+
+def _with_verdict(proposal: Proposal, verdict: Verdict) -> Proposal:
+    """A policy's only say is that it is stuck."""
+    if proposal.verdict.call is Call.STUCK:
+        verdict = replace(verdict, call=Call.STUCK, reason=f"{verdict.reason} {proposal.verdict.reason}")
+    return replace(proposal, verdict=verdict)
 
 
 def _same_picture(one: Observation | None, other: Observation | None) -> bool:

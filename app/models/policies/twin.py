@@ -26,10 +26,13 @@ class Twin:
     """It is given observations and the moves that were made, and has no way to the real cloth's state or physics."""
 
     def __init__(self, reader: Reader, flat: Observation) -> None:
-        self._reader, self._flat, self._seen = reader, flat, flat
+        self._reader, self._flat, self.size_m = reader, flat, flat.size_m
+        self.start_from(flat)
+
+    def start_from(self, flat: Observation) -> None:
+        self._seen = flat
         self._made: list[Carry] = []
         self._rehearsed: ParticleCloth | None = None
-        self.size_m = flat.size_m
         self.cloth: ParticleCloth | None = Likeness(flat, self.size_m).pulled(cloth_like(flat, _PARTICLES))
         """None while it does not match the picture. Replaced, never changed, so any thread may try actions on it."""
         self.missed: tuple[int, ...] = ()

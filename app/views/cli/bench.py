@@ -4,7 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -16,6 +16,14 @@ from app.views.cli.output import JsonOption, print_result, progress_bar, say
 class Suite(StrEnum):
     FFN = "ffn"
     FOLD = "fold"
+    FLATTEN = "flatten"
+    CRUMPLED_FOLD = "crumpled-fold"
+
+
+class Gripper(StrEnum):
+    PERFECT = "perfect"
+    TWEEZERS = "tweezers"
+    PARALLEL = "parallel"
 
 
 class World(StrEnum):
@@ -26,12 +34,14 @@ class World(StrEnum):
 @giving_way_to_armed_cells()
 def bench(
     suite: Annotated[Suite, Argument()],
-    policy: PolicyOption = "flow",
+    policy: PolicyOption = "auto",
     goals: Annotated[Path | None, Option(metavar="PATH", help="For ffn: the folder of FabricFlowNet's goals.")] = None,
     world: Annotated[World, Option(help="The engine that moves the cloth.")] = World.BUILTIN,
     cases: Annotated[int | None, Option(metavar="N", min=1, max=100_000, help="Spread evenly over the goals.")] = None,
     seed: Annotated[int, Option(metavar="N", min=0)] = 0,
-    arms: Annotated[int, Option(metavar="N", min=1, max=2)] = 2,
+    arms: Annotated[int | None, Option(metavar="N", min=1, max=2, help="Else one for heaps, and two.")] = None,
+    only: Annotated[list[str] | None, Option(metavar="GOAL", help="Keep to this goal. May be repeated.")] = None,
+    gripper: Annotated[Gripper | None, Option(help="Its faults, in place of one missed grasp in ten.")] = None,
     weights: WeightsOption = None,
     workers: WorkersOption = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="A new folder for the table and the worst cases.")] = None,
@@ -52,7 +62,9 @@ def bench(
         raise BadInput("The human policy takes clicks, so it cannot run a benchmark.")
     out = out or user_data_path("foldstation") / "benchmarks" / f"{datetime.now():%Y-%m-%d_%H-%M-%S_%f}_{suite}"
     require_new_folder(out)
-    benchmark = Benchmark(suite, partial(load_policy, policy, arms, weights), goals, world, cases, seed, arms)
+    arms = arms or (1 if suite in (Suite.FLATTEN, Suite.CRUMPLED_FOLD) else 2)
+    new_policy = partial(load_policy, policy, arms, weights)
+    benchmark = Benchmark(suite, new_policy, goals, world, cases, seed, arms, only or (), gripper)
     benchmark.new_policy()  # so that a wrong name or file is reported before any work
     with progress_bar(suite, benchmark.total) as advance:
         for _ in benchmark.run(workers):
@@ -62,10 +74,18 @@ def bench(
     write_picture(out / "worst.png", contact_sheet(benchmark.outcomes))
     say(f"The table and the worst cases are in {out}")
     result = {
-        "summary": {key: row.measured and row.measured.mean for key, row in summary.items()},
-        "intervals": {key: row.measured and row.measured[1:] for key, row in summary.items()},
-        "do_nothing": {key: row.idle for key, row in summary.items()},
+        "summary": _nested({key: row.measured and row.measured.mean for key, row in summary.items()}),
+        "intervals": _nested({key: row.measured and row.measured[1:] for key, row in summary.items()}),
+        "do_nothing": _nested({key: row.idle for key, row in summary.items()}),
         "cases": [{"name": outcome.name, "group": outcome.group, **outcome.scores} for outcome in benchmark.outcomes],
         "out": out,
     }
     print_result(result, as_json, table(summary))
+
+
+def _nested(figures: dict[str, Any]) -> dict[str, Any]:
+    nested: dict[str, Any] = {}
+    for name, figure in figures.items():
+        group, _, key = name.rpartition("/")
+        (nested.setdefault(group, {}) if group else nested)[key] = figure
+    return nested

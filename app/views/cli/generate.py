@@ -14,30 +14,40 @@ from app.views.cli.output import JsonOption, print_result, progress_bar
 
 class Data(StrEnum):
     FOLDS = "folds"
+    HEAPS = "heaps"
 
 
-_DATA = Path("training/folds")
+_EPISODES = {Data.FOLDS: 6900, Data.HEAPS: 2000}
 _SEED = Option(metavar="N", min=0)
 
 
 @giving_way_to_armed_cells()
 def generate(
     kind: Annotated[Data, Argument()] = Data.FOLDS,
-    out: Annotated[Path, Option(metavar="DIR")] = _DATA,
-    episodes: Annotated[int, Option(metavar="N", min=1, max=10_000_000, help="Rounded up to a multiple of 50.")] = 6900,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Else training/KIND.")] = None,
+    episodes: Annotated[
+        int | None, Option(metavar="N", min=1, max=10_000_000, help="Rounded up to a multiple of 50.")
+    ] = None,
     seed: Annotated[int, _SEED] = 0,
+    weights: Annotated[
+        Path | None, Option(metavar="FILE", help="For heaps: the `oracle` or `transporter` that works on them.")
+    ] = None,
+    untaught: Annotated[bool, Option("--untaught", help="For heaps: work on them by a rule of thumb.")] = False,
     workers: WorkersOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Simulate training data. Run it again to go on where it stopped."""
     from app.controllers.workers import in_parallel
     from app.models.learning.dataset import EPISODES_PER_SHARD, shard_path, write_shard
-    from app.models.learning.episodes import make_episode
+    from app.models.learning.making import episode_maker
 
-    shards = -(-episodes // EPISODES_PER_SHARD)
+    out = out or Path("training", kind)
+    shards = -(-(episodes or _EPISODES[kind]) // EPISODES_PER_SHARD)
     missing = [shard for shard in range(shards) if not shard_path(out, kind, seed, shard).exists()]
     episodes = shards * EPISODES_PER_SHARD
     with progress_bar(kind, episodes, episodes - len(missing) * EPISODES_PER_SHARD) as advance:
-        for _ in in_parallel(partial(write_shard, out, kind, make_episode, seed), missing, workers):
+        for _ in in_parallel(
+            partial(write_shard, out, kind, episode_maker(kind, weights, untaught), seed), missing, workers
+        ):
             advance(EPISODES_PER_SHARD)
     print_result({"episodes": episodes, "out": out}, as_json, f"{episodes} episodes are in {out}")

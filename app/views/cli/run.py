@@ -23,6 +23,10 @@ def run(
     weights: WeightsOption = None,
     seed: SeedOption = 0,
     start: Annotated[Start, typer.Option(help="How the cloth lies at first.")] = Start.FLAT,
+    cloth_size: Annotated[
+        tuple[float, float] | None,
+        typer.Option(metavar="M M", help="A towel's sides in metres, in place of a first picture of it lying flat."),
+    ] = None,
     yes: Annotated[
         bool, typer.Option("--yes", help="Do not ask before each action. A real cell still asks once.")
     ] = False,
@@ -33,13 +37,12 @@ def run(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Fold to a goal without a window, and record the session."""
-    if start is Start.CRUMPLED:
-        raise BadInput("--start crumpled is not available yet; start from a flat cloth.")
+    """Flatten or fold to a goal without a window, and record the session."""
     if policy == "human":
         raise BadInput("The human policy takes clicks: open the console with `foldstation --policy human`.")
     from app.controllers.options import Options
     from app.controllers.running import run_goal
+    from app.models.goals.measured import flat_towel
 
     options = Options(
         cell=cell,
@@ -47,6 +50,8 @@ def run(
         policy=policy,
         weights=weights,
         seed=seed,
+        start=start,
+        flat=cloth_size and flat_towel(*cloth_size),
         fixed_goal=fixed_goal,
         depth_scale_m=depth_scale_m,
         out=out,

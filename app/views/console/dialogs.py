@@ -62,13 +62,21 @@ async def ask_new_path(parent: QWidget, title: str, suggestion: str) -> Path | N
 
 
 async def ask_depth_scale_m(parent: QWidget) -> float | None:
+    question = "The stored pictures give no depth unit.\nMillimetres per level of depth:"
+    level_mm = await ask_number(parent, "Depth unit", question, 1.0, decimals=4, limits=(0.0001, 1000.0))
+    return level_mm and level_mm / 1000
+
+
+async def ask_number(
+    parent: QWidget, title: str, question: str, first: float, decimals: int, limits: tuple[float, float]
+) -> float | None:
     dialog = QInputDialog(parent)
-    dialog.setWindowTitle("Depth unit")
-    dialog.setLabelText("The stored pictures give no depth unit.\nMillimetres per level of depth:")
-    dialog.setDoubleDecimals(4)
-    dialog.setDoubleRange(0.0001, 1000.0)
-    dialog.setDoubleValue(1.0)
-    return dialog.doubleValue() / 1000 if await answered(dialog) else None
+    dialog.setWindowTitle(title)
+    dialog.setLabelText(question)
+    dialog.setDoubleDecimals(decimals)
+    dialog.setDoubleRange(*limits)
+    dialog.setDoubleValue(first)
+    return dialog.doubleValue() if await answered(dialog) else None
 
 
 def _file_dialog(parent: QWidget, title: str) -> QFileDialog:

@@ -34,7 +34,7 @@ def table(summary: Mapping[str, Row]) -> str:
 
 def contact_sheet(outcomes: Sequence[Outcome]) -> ColorImage:
     """For each case the last sub-goal, and beside it the result with that sub-goal's outline."""
-    worst = sorted(outcomes, key=lambda outcome: (outcome.scores.get("success", 0), -outcome.scores["error_mm"]))
+    worst = sorted(outcomes, key=lambda outcome: (outcome.scores.get("success", 0), _shortfall(outcome)[0]))
     tiles = [_tile(outcome) for outcome in worst[: _COLUMNS * _ROWS]]
     return drawing.stacked([drawing.side_by_side(tiles[k : k + _COLUMNS]) for k in range(0, len(tiles), _COLUMNS)])
 
@@ -46,4 +46,11 @@ def _tile(outcome: Outcome) -> ColorImage:
     )
     edges, _ = cv2.findContours((outcome.wanted.cover > 0.5).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     drawing.outline(result, max(edges, key=len)[:, 0])
-    return drawing.titled(np.hstack([goal, result]), f"{outcome.name}: {outcome.scores['error_mm']:.1f} mm")
+    return drawing.titled(np.hstack([goal, result]), f"{outcome.name}: {_shortfall(outcome)[1]}")
+
+
+def _shortfall(outcome: Outcome) -> tuple[float, str]:
+    """A figure by which the worst come first, and its text."""
+    if "error_mm" in outcome.scores:
+        return -outcome.scores["error_mm"], f"{outcome.scores['error_mm']:.1f} mm"
+    return outcome.scores["coverage"], f"{outcome.scores['coverage']:.0%}"

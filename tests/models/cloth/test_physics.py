@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from app.models.cloth import outlines
 from app.models.cloth.fabric import Fabric
+from app.models.cloth.fingers import Fate
 from app.models.cloth.mesh import from_outline, rectangle
 from app.models.cloth.mujoco_cloth import MujocoCloth
 from app.models.cloth.particles import ParticleCloth
@@ -86,7 +87,7 @@ def test_fingers_that_are_not_at_the_cloth_catch_nothing(tip):
 
 def test_a_missed_grasp_leaves_its_corner_behind():
     cloth = towel()
-    cloth.misses = iter([False, True])
+    cloth.fingers.fates = iter([Fate(), Fate(missed=True)])
     cloth.fold(*HALF)
     first, second = cloth.mesh.carry(HALF[0], cloth.positions_m)
     assert first[1] > 0.1 and second[1] < 0

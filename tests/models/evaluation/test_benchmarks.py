@@ -72,7 +72,7 @@ def test_a_rough_case_repeats_and_misses_one_grasp_in_ten():
     one, other = (fold_case(9, "builtin", 0) for _ in range(2))
     assert np.array_equal(one.goal.subgoals[-1].height_m, other.goal.subgoals[-1].height_m)
     assert len(one.goal.subgoals) == 2
-    assert np.mean([next(one.cloth.misses) for _ in range(3000)]) == pytest.approx(0.1, abs=0.02)
+    assert np.mean([next(one.cloth.fingers.fates).missed for _ in range(3000)]) == pytest.approx(0.1, abs=0.02)
 
 
 def test_half_of_the_verdict_cases_are_flawed_in_three_ways():

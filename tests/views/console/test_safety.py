@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit
 
 from app.controllers.state import Phase
 from app.hardware.building import build_cell
+from app.models.cloth.fingers import Fate
 from app.models.layout import Mode
 from app.models.recovery import Recovery
 from tests.bare_cell import spy_on
@@ -170,7 +171,7 @@ async def test_a_dry_run_moves_the_arms_and_leaves_the_action_on_offer(ready_to_
 
 async def test_a_missed_grasp_is_announced_with_a_retry(open_desk):
     cell = build_cell("sim")
-    cell.world.cloth.misses = chain([True, True], repeat(False))
+    cell.world.cloth.fingers.fates = chain([Fate(missed=True)] * 2, repeat(Fate()))
     desk = await open_desk(cell=cell, goal=pictured_goal(HALF), policy=NoticingPolicy())
     verdict = desk.console.banners.verdict
     await desk.press("Return")

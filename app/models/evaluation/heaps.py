@@ -1,0 +1,48 @@
+"""The suites that start from a heap: `flatten` and `crumpled-fold`."""
+
+import numpy as np
+
+from app.models.arrays import Points3
+from app.models.cloth.body import Cloth
+from app.models.cloth.crumpling import crumple
+from app.models.cloth.overhead import coverage_of
+from app.models.evaluation.case import Case, Scores
+from app.models.evaluation.fold import draw_task, picture
+from app.models.evaluation.rough import Rough
+from app.models.goal import FLATTEN
+from app.models.observation import Observation
+
+FLAT_COVERAGE = 0.95
+GOALS_FROM_HEAPS = "diagonal", "opposite-corners-in", "double-triangle", "all-corners-in", "corners-edges-in"
+_FLATTEN_STREAM, _FOLD_STREAM = 5, 6  # training draws from others
+
+
+def flatten_case(index: int, world: str, seed: int) -> Case:
+    rng = np.random.default_rng([_FLATTEN_STREAM, seed, index])
+    rough = Rough.draw(world, 1.0 if index % 2 else rng.uniform(0.6, 1), rng.uniform(-np.pi, np.pi), rng)
+    cloth, flat = _heap(rough, rng)
+    first = coverage_of(cloth.positions_m, cloth.mesh)
+
+    def score(positions_m: Points3) -> Scores:
+        last = min(coverage_of(positions_m, cloth.mesh), 1.0)
+        return {"success": last > FLAT_COVERAGE, "coverage": last, "improvement": (last - first) / (1 - first)}
+
+    return Case(f"heap {index}", FLATTEN, cloth, rough.scene, FLATTEN, score, rough.believed_pose, flat=flat)
+
+
+def crumpled_fold_case(index: int, world: str, seed: int, name: str) -> Case:
+    rng = np.random.default_rng([_FOLD_STREAM, seed, index])
+    task = draw_task(name, world, rng)
+    cloth, flat = _heap(task.rough, rng)
+    return Case(
+        f"{name} {index}", name, cloth, task.rough.scene, task.goal, task.score, task.rough.believed_pose, flat=flat
+    )
+
+
+def _heap(rough: Rough, rng: np.random.Generator) -> tuple[Cloth, Observation]:
+    """With the picture that registered it."""
+    cloth = rough.cloth()
+    flat = picture(cloth, rough)
+    crumple(cloth, rng)
+    cloth.fingers = rough.fingers(rng)
+    return cloth, flat

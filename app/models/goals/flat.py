@@ -1,0 +1,47 @@
+"""The flat cloth as a sub-goal."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from app.models.arrays import Affine, Points2
+from app.models.geometry import similarity
+from app.models.goal import FLATTEN, Goal
+from app.models.observation import Observation
+from app.models.perception.alignment import align_goal, subgoal_shown
+
+_STILL_FLAT_COVERAGE = 0.9
+
+
+def flat_over(flat: Observation, heap: Observation) -> Observation:
+    """The flat cloth laid on the heap, with their long sides and middles together."""
+    return flat.moved(box_pose(heap.outline_m) @ np.linalg.inv(box_pose(flat.outline_m)))
+
+
+def box_pose(points_m: Points2) -> Affine:
+    """Of the smallest rectangle around the points, with x along its long side."""
+    middle_m, (across_m, along_m), turn_deg = cv2.minAreaRect(points_m.astype(np.float32))
+    return similarity(np.radians(turn_deg + 90 * (along_m > across_m)), middle_m)
+
+
+def flatten_goal(flat: Observation, heap: Observation) -> Goal:
+    return Goal(FLATTEN, (flat_over(flat, heap),), flattens=True)
+
+
+def needs_flattening(goal: Goal, flat: Observation, current: Observation) -> bool:
+    """Whether the cloth is neither at the start of an aligned goal, nor anywhere on the way."""
+    heaped = current.area_m2 < _STILL_FLAT_COVERAGE * flat.area_m2
+    return heaped and goal.start is not None and subgoal_shown(goal, current) is None
+
+
+def after_flattening(goal: Goal, flat: Observation, heap: Observation) -> Goal:
+    """The goal with flattening as its first sub-goal."""
+    return replace(goal, subgoals=(flat_over(flat, heap), *goal.subgoals), flattens=True, vertex_cells=())
+
+
+def laid_on_flattened(goal: Goal, flat: Observation, current: Observation) -> Goal:
+    """The folds of a goal that begins with flattening, aligned to where the cloth has come to lie."""
+    there = flat_over(flat, current)
+    folds = align_goal(replace(goal, subgoals=goal.subgoals[1:]), current, there)
+    return replace(folds, subgoals=(there, *folds.subgoals))

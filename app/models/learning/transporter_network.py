@@ -1,0 +1,147 @@
+"""The `transporter` policy's network: JA-TN's pick map and a place map for each pick, and what a drag will gain."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from app.models.learning.blocks import end_point_error, read_at
+from app.models.learning.flow_network import FLOW_WEIGHT, LOCAL, PICK_JITTER, WHOLE, FlowTrunk, Sight
+from app.models.learning.heap_samples import TEMPERATURE, Lesson
+from app.models.learning.network import Prediction
+from app.models.learning.pointing import Votes
+from app.models.learning.samples import Extras
+
+PLACE_SPAN = 1.5
+"""A drag may end well outside the window."""
+_TAUGHT_DRAGS = 4
+_TAPS = 0, 0.12, -0.15, -0.5, -0.1 + 0.2j, -0.1 - 0.2j
+"""Where a drag's judge looks, from its pick: along the drag, and to its left."""
+_WIDTH = 128
+
+
+class OneArmNetwork(FlowTrunk):
+    """Starts from the shipped weights of `parent`. Of a sample's two moves, either is a right one to make first."""
+
+    parent = "flow"
+
+    def __init__(self) -> None:
+        super().__init__(PLACE_SPAN)
+
+    @staticmethod
+    def extras_of(lesson: Lesson, rng: np.random.Generator) -> Extras:
+        """The critic's trials, as many drawn by its liking first."""
+        taught = (lesson.worths / TEMPERATURE + rng.gumbel(size=(_TAUGHT_DRAGS, len(lesson.worths)))).argmax(axis=1)
+        return Extras(points=np.vstack([lesson.drags[taught], lesson.drags]).reshape(-1, 2), values=lesson.worths)
+
+    def prepare(self) -> None:
+        from app.models.learning.weights import shipped_weights  # which lists this class among the learners
+
+        self.load_state_dict(shipped_weights(self.parent).network.state_dict(), strict=False)
+
+    def look(self, pictures: Tensor, maps: Tensor | None = None) -> Sight:
+        """`maps` are the network's own further inputs."""
+        return self.see(pictures)
+
+    def pick_votes(self, sight: Sight) -> Votes:
+        return self.first_head(sight.features, sight.whole)
+
+    def place_votes(self, sight: Sight, picks: Tensor) -> Votes:
+        """For (batch, picks, 2), as one batch."""
+        own, count = read_at(sight.features, picks).flatten(0, 1), picks.shape[1]
+        features = self._place_features(sight, picks)
+        picks, whole = picks.flatten(0, 1), sight.whole.repeat_interleave(count, dim=0)
+        features = functional.pad(features, [round(features.shape[-1] * (PLACE_SPAN - 1) / 2)] * 4)
+        query = torch.cat([whole, own, own, picks, picks], dim=1)
+        return self.place_head(features, query, (picks + own[:, -2:].detach())[:, None])
+
+    def predict(self, pictures: Tensor, maps: Tensor | None = None) -> Prediction:
+        sight = self.look(pictures, maps)
+        pick = self.pick_votes(sight)
+        place = self.place_votes(sight, picks := pick.best()[:, None])
+        both = picks.expand(-1, 2, -1), place.best()[:, None].expand(-1, 2, -1)
+        return Prediction(sight.flow, *both, pick.heat[:, None], place.heat[:, None])
+
+    def errors(  # type: ignore[override]
+        self, pictures: Tensor, flow: Tensor, mask: Tensor, picks: Tensor, places: Tensor, acts: Tensor, *extras: Tensor
+    ) -> dict[str, Tensor]:
+        """In percent of the window's side, from the nearer of the two moves. A heap has many more right ones."""
+        found = self.predict(pictures, *extras[:1])
+        misses = 50 * torch.stack([found.picks - picks, found.places - places], dim=2).norm(dim=3)
+        best = misses[torch.arange(len(acts)), misses.sum(dim=2).argmin(dim=1)][acts > 0]
+        return {"pick_percent": best[:, 0], "place_percent": best[:, 1]}
+
+    def _place_features(self, sight: Sight, picks: Tensor) -> Tensor:
+        return functional.avg_pool2d(sight.features, 2).repeat_interleave(picks.shape[1], dim=0)
+
+    def _surprises(self, sight: Sight, picks: Tensor, places: Tensor, acts: Tensor) -> dict[str, Tensor]:
+        """Of (batch, moves, 2)."""
+        picked = self.pick_votes(sight).surprise(picks.transpose(0, 1)).T
+        places = places / (places.abs().amax(dim=2, keepdim=True) / PLACE_SPAN).clamp(min=1)
+        votes = self.place_votes(sight, picks + PICK_JITTER * torch.randn_like(picks))
+        placed = votes.surprise(places.flatten(0, 1)).view_as(picked)
+        return {"pick": (picked * acts[:, None]).mean(), "place": (placed * acts[:, None]).mean()}
+
+
+class TransporterNetwork(OneArmNetwork):
+    def __init__(self) -> None:
+        super().__init__()
+        self.judge = nn.Sequential(
+            nn.Linear(len(_TAPS) * (LOCAL + 2) + 9, _WIDTH), nn.SiLU(), nn.Linear(_WIDTH, _WIDTH), nn.SiLU()
+        )
+        self.standing = nn.Sequential(nn.Linear(WHOLE, _WIDTH), nn.SiLU(), nn.Linear(_WIDTH, _WIDTH + 1))
+        self.verdict = nn.Sequential(nn.Linear(_WIDTH, _WIDTH // 2), nn.SiLU(), nn.Linear(_WIDTH // 2, 1))
+
+    def worths(self, sight: Sight, drags: Tensor) -> Tensor:
+        """(batch, drags): what the critic would say of (batch, drags, 2, 2), as far as a picture can tell."""
+        picks, places = torch.view_as_complex(drags.contiguous()).unbind(dim=2)
+        moves = places - picks
+        along = moves / (moves.abs() + 1e-6)
+        taps = picks[..., None] + along[..., None] * torch.tensor(_TAPS, device=drags.device)
+        seen = read_at(sight.features, torch.view_as_real(taps))
+        flows = torch.view_as_complex(seen[..., -2:].detach().contiguous()) * along.conj()[..., None]
+        figures = torch.stack([moves, along, picks * along.conj(), places * along.conj()], dim=2)
+        parts = seen, 2 * torch.view_as_real(flows), 2 * torch.view_as_real(figures), 3 * moves.abs()[..., None]
+        standing = self.standing(sight.whole)[:, None]
+        hidden = self.judge(torch.cat([part.flatten(2) for part in parts], dim=2)) + standing[..., 1:]
+        return 0.5 + 0.1 * (standing[..., 0] + self.verdict(hidden)[..., 0])
+
+    def losses(
+        self, pictures: Tensor, flow: Tensor, mask: Tensor, picks: Tensor, places: Tensor, acts: Tensor, *extras: Tensor
+    ) -> dict[str, Tensor]:
+        sight, (drags, worths) = self.see(pictures), _trials(*extras)
+        heaps = worths.any(dim=1)
+        terms = self._surprises(sight, *taught_moves(picks, places, *extras), acts)
+        found = self.worths(sight, drags)
+        misses = found - worths
+        choice = functional.cross_entropy(
+            found / (2 * TEMPERATURE), (worths / TEMPERATURE).softmax(1), reduction="none"
+        )
+        gain = (
+            choice + 30 * misses.square().mean(dim=1) + 15 * (misses - misses.mean(dim=1, keepdim=True)).abs().mean(1)
+        )
+        # Where a heap will end up is partly anyone's guess, so its flow must not drown the rest.
+        flow_weight = FLOW_WEIGHT * (1 - 0.5 * heaps.float().mean())
+        return terms | {"gain": (gain * heaps).mean(), "flow": flow_weight * end_point_error(sight.flow, flow, mask)}
+
+    def errors(self, pictures: Tensor, *rest: Tensor) -> dict[str, Tensor]:  # type: ignore[override]
+        """With the worth that is lost by taking the network's favourite among the critic's trials."""
+        errors = super().errors(pictures, *rest)
+        if extras := rest[5:]:
+            drags, worths = _trials(*extras)
+            favourites = self.worths(self.see(pictures), drags).argmax(dim=1, keepdim=True)
+            errors["regret_percent"] = (
+                100 * (worths.amax(dim=1) - worths.gather(1, favourites)[:, 0])[worths.any(dim=1)]
+            )
+        return errors
+
+
+def taught_moves(picks: Tensor, places: Tensor, maps: Tensor, points: Tensor, worths: Tensor) -> tuple[Tensor, Tensor]:
+    """Picks and places, (batch, 4, 2) each: the critic's choices on a heap, and else the sample's own moves."""
+    own = torch.stack([picks, places], dim=2).repeat(1, _TAUGHT_DRAGS // 2, 1, 1)
+    moves = torch.where(worths.any(dim=1)[:, None, None, None], points.unflatten(1, (-1, 2))[:, :_TAUGHT_DRAGS], own)
+    return moves[:, :, 0], moves[:, :, 1]
+
+
+def _trials(maps: Tensor, points: Tensor, worths: Tensor) -> tuple[Tensor, Tensor]:
+    return points.unflatten(1, (-1, 2))[:, _TAUGHT_DRAGS:], worths

@@ -1,0 +1,46 @@
+"""Each policy put together from its networks, and wrapped in the tracker."""
+
+from pathlib import Path
+from typing import Any
+
+from app.models.learning.cards import read_card
+from app.models.learning.weights import load_weights, shipped_weights
+from app.models.policies.flow import FlowPolicy, NetworkPolicy
+from app.models.policies.human import HumanPolicy
+from app.models.policies.one_arm import GainPolicy, MapPolicy
+from app.models.policies.oracle import Oracle
+from app.models.policies.own.policy import OwnPolicy
+from app.models.policies.reading import Reader
+from app.models.policies.tracker import Tracker
+from app.models.policies.views import VIEWS
+
+_ONE_ARM = {"transporter": MapPolicy}
+
+
+def built_in(name: str, arms: int, weights: Path | None, twin: bool) -> Tracker:
+    # `auto` has several networks, and a file's card says which of them it replaces.
+    replaced = "flow" if name == "human" else name
+    if name == "auto":
+        replaced = "transporter" if weights and read_card(weights)["policy"] == "transporter" else "flow"
+    hashes: dict[str, str] = {}
+
+    def network(of: str) -> Any:
+        file = load_weights(weights, of) if weights and of == replaced else shipped_weights(of)
+        hashes[of] = file.sha256
+        return file.network
+
+    reader = Reader(network("flow"), VIEWS)
+    if name == "human":
+        return Tracker(HumanPolicy(), reader, hashes, twin)
+    if name == "oracle":
+        return Oracle(network(name), reader, arms, hashes)
+    if name in _ONE_ARM:  # they do not ask the twin, and keeping one would take most of a decision's time
+        return Tracker(_ONE_ARM[name](network(name), arms), reader, hashes, with_twin=False)
+    folder = NetworkPolicy(Reader(network(name), views=1), arms) if name == "flow-paper" else FlowPolicy(reader, arms)
+    flattener = GainPolicy(network("transporter"), arms)
+    return Tracker(folder, reader, hashes, twin, flattener)
+
+
+def own(name: str, arms: int, weights: Path | None, twin: bool) -> Tracker:
+    theirs, flow = OwnPolicy(name, arms, weights), shipped_weights("flow")
+    return Tracker(theirs, Reader(flow.network, VIEWS), {"flow": flow.sha256} | theirs.sha256, twin)

@@ -1,0 +1,100 @@
+"""The policies that flatten and fold with one goal-conditioned network, one move at a time."""
+
+from abc import abstractmethod
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from app.models.cloth.folds import Carry
+from app.models.cloth.particles import ParticleCloth
+from app.models.flattening.drags import drag
+from app.models.goals.flat import box_pose
+from app.models.learning.flow_network import Sight
+from app.models.learning.heap_samples import TEMPERATURE
+from app.models.learning.transporter_network import OneArmNetwork, TransporterNetwork
+from app.models.observation import Observation
+from app.models.policies.dragging import Choices, Flattener
+from app.models.policies.flow import moves_for
+from app.models.policies.heap import Heap
+from app.models.policies.views import Views
+from app.models.proposal import Proposal
+
+
+class OneArmPolicy(Flattener):
+    def __init__(self, network: OneArmNetwork, arms: int) -> None:
+        super().__init__(arms)
+        self._network = network
+        self._flat: Observation | None = None
+
+    @abstractmethod
+    def _choices(self, views: Views, heap: Heap | None) -> Choices:
+        """`heap` is None for a fold."""
+
+    def reset(self, flat: Observation | None) -> None:
+        self._flat = flat
+
+    def propose(self, observation: Observation, goal: Observation | None) -> Proposal:
+        if goal is None:
+            return self.flatten(Heap(observation, self._flat))
+        found = self._asked(Views(observation, goal, (self._flat or observation).size_m, self._network.cells), None)
+        return Proposal(moves_for(Carry(*found.ends_m[found.merits.argmax(), :, None]), observation), found.layers)
+
+    def drags(self, heap: Heap) -> Choices:
+        return self._asked(Views(heap.observation, heap.flat, heap.flat.size_m, self._network.cells), heap)
+
+    def _asked(self, views: Views, heap: Heap | None) -> Choices:
+        with torch.inference_mode():
+            return self._choices(views, heap)
+
+
+class MapPolicy(OneArmPolicy):
+    """JA-TN's choice: the pick and place of the highest joint probability, not the best pick and then its place."""
+
+    _PICKS, _PLACES = 6, 3
+
+    def _choices(self, views: Views, heap: Heap | None) -> Choices:
+        return self._joint(views, self._network.look(views.turned(views.pair)))[0]
+
+    def _joint(self, views: Views, sight: Sight) -> tuple[Choices, Tensor]:
+        """With the choices' ends in the window's units."""
+        pick_votes = views.pooled(self._network.pick_votes(sight))
+        [picks], [pick_odds] = pick_votes.peaks(self._PICKS)
+        place_votes = views.pooled(self._network.place_votes(sight, views.turned_points(picks)))
+        places, place_odds = place_votes.peaks(self._PLACES)
+        ends = torch.stack([picks[:, None].expand_as(places), places], dim=2).flatten(0, 1)
+        odds = pick_odds[:, None] + place_odds
+        layers = [views.flow_layer(sight.flow), views.heat_layer("Pick", "pick", pick_votes, 0)]
+        layers += [
+            replace(views.heat_layer(f"Place {k + 1}", "place", place_votes, k), for_pick_m=tuple(pick_m))
+            for k, pick_m in enumerate(views.to_table(picks).tolist())
+        ]
+        return Choices(views.to_table(ends), odds.flatten().numpy().astype(np.float64), tuple(layers)), ends
+
+
+class GainPolicy(MapPolicy):
+    """Flattens by the drag that is expected to gain most, among the likely ones and their neighbours."""
+
+    _network: TransporterNetwork
+    _VARIANTS = 1, 0.7, 1.35, np.exp(0.3j), np.exp(-0.3j)
+    """Of a drag, as complex factors."""
+    _PRIOR = 0.35
+    """The share of a drag's log odds that counts beside its gain: the judge knows least about unlikely drags."""
+
+    def _choices(self, views: Views, heap: Heap | None) -> Choices:
+        sight = self._network.look(views.turned(views.pair))
+        likely, ends = self._joint(views, sight)
+        picks, places = torch.view_as_complex(ends).T
+        places = picks + (places - picks) * torch.tensor(self._VARIANTS, dtype=picks.dtype)[:, None]
+        ends = torch.view_as_real(torch.stack([picks.expand_as(places), places], dim=2)).flatten(0, 1)
+        worths = self._network.worths(sight, views.turned_points(ends)).mean(dim=0).numpy()
+        merits = worths / TEMPERATURE + self._PRIOR * np.tile(likely.merits, len(self._VARIANTS))
+        return Choices(views.to_table(ends), merits, likely.layers)
+
+    def rehearse(self, cloth: ParticleCloth, rng: np.random.Generator) -> Carry:
+        """Its drag on a training heap, which it sees from straight above and without a camera's faults."""
+        over = box_pose(cloth.positions_m[:, :2]) @ np.linalg.inv(box_pose(cloth.mesh.rest_m))
+        flat = ParticleCloth(cloth.mesh, cloth.fabric, over)
+        found = self._asked(Views(cloth, flat, cloth.mesh.size_m, self._network.cells, count=1), None)
+        return drag(*found.ends_m[(found.merits + 0.5 * rng.gumbel(size=len(found.merits))).argmax()])

@@ -1,0 +1,73 @@
+"""The teacher. It reads the simulator's true state, so its scores are a ceiling and no result."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from app.models.cloth.body import Cloth
+from app.models.cloth.fingers import Fingers
+from app.models.cloth.particles import ParticleCloth
+from app.models.errors import BadInput
+from app.models.flattening.critic import Critic
+from app.models.flattening.drags import draw_drags
+from app.models.flattening.survey import Survey, as_points
+from app.models.learning.heap_samples import TEMPERATURE
+from app.models.observation import Observation
+from app.models.policies.dragging import Choices, Flattener
+from app.models.policies.flow import FlowPolicy
+from app.models.policies.heap import Heap
+from app.models.policies.reading import Reader
+from app.models.policies.tracker import Tracker
+from app.models.proposal import Proposal
+
+_DRAGS = 256
+_TRIALS = 8
+_DARING = 0.015
+"""Spreads the trials over more than near copies of the critic's favourite."""
+_TRUST_IN_TRIALS = 0.7
+"""The cell's own motion differs a little from a trial's, so the critic's estimate keeps a say."""
+
+
+class Oracle(Tracker):
+    """Folds as `flow` does, but with the true cloth for a twin."""
+
+    reads_truth = True
+
+    def __init__(self, critic: Critic, reader: Reader, arms: int, weights_sha256: Mapping[str, str]) -> None:
+        self._trying = _Trying(critic, arms)
+        super().__init__(FlowPolicy(reader, arms), reader, weights_sha256, flattener=self._trying)
+
+    def reveal(self, cloth: Cloth) -> None:
+        self._trying.cloth = ParticleCloth(cloth.mesh, cloth.fabric)
+        self._trying.cloth.fingers = Fingers(cloth.fingers.reach_m)
+        self._trying.cloth.lay(cloth.positions_m)
+
+    def propose(self, observation: Observation, goal: Observation | None) -> Proposal:
+        if self._trying.cloth is None:
+            raise BadInput("The oracle reads a simulator's true state, so it works in a simulated cell only.")
+        return super().propose(observation, goal)
+
+    def _update_twin(self, observation: Observation) -> None:
+        if self._twin:
+            self._twin.cloth = self._trying.cloth
+
+
+class _Trying(Flattener):
+    """Tries the critic's favourite drags in the simulator, and takes the one that leaves the best prospect."""
+
+    def __init__(self, critic: Critic, arms: int) -> None:
+        super().__init__(arms)
+        self._critic = critic
+        self.cloth: ParticleCloth | None = None
+
+    def drags(self, heap: Heap) -> Choices:
+        assert self.cloth
+        rng, size_m = np.random.default_rng(len(heap.fruitless)), self.cloth.mesh.size_m
+        survey = Survey.of(self.cloth)
+        drags = draw_drags(survey, _DRAGS, rng)
+        worths = self._critic.worths(survey, drags)
+        tried = np.argsort(-worths - _DARING * rng.gumbel(size=_DRAGS))[:_TRIALS]
+        results = (Survey.of(self.cloth.after(drags.carry(index, size_m))) for index in tried)
+        prospects = np.array([self._critic.prospect(result, rng) for result in results])
+        merits = _TRUST_IN_TRIALS * prospects + (1 - _TRUST_IN_TRIALS) * worths[tried]
+        return Choices(as_points(np.array(drags).T[tried]) * size_m, merits / TEMPERATURE)
