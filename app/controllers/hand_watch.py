@@ -101,7 +101,7 @@ class HandWatch:
         if frame.depth_m is None and like is None:
             frame = replace(frame, table_from_camera=looking_down(_NOMINAL_HEIGHT_M))
         try:
-            observation, self._trouble = observe(frame, like=like), None
+            observation, self._trouble = observe(frame, like=like).whole(), None
         except (NoCloth, ClothOutOfView) as trouble:
             self._trouble = str(trouble)
             return None
@@ -109,7 +109,7 @@ class HandWatch:
 
     async def _pictured_live(self, station: Station) -> Shown | None:
         try:
-            observation, self._trouble = await looking.picture(station), None
+            observation, self._trouble = (await looking.picture(station)).whole(), None
         except (NoCloth, ClothOutOfView) as trouble:
             self._trouble = str(trouble)
             return None

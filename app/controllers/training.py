@@ -19,7 +19,7 @@ from app.models.learning.weights import save_weights, shipped_path
 
 SHIPPED = "shipped"
 _FOLDER = Path("training")
-_FINE_TUNING_STEPS_SHARE = 1 / 16
+_LEAST_FINE_TUNING_STEPS = 144
 
 
 def plan_course(
@@ -45,7 +45,7 @@ def plan_course(
         policy=policy,
         data=tuple(data),
         out=(out or _FOLDER / f"{policy}.safetensors").resolve(),
-        steps=steps or (round(learner.steps * _FINE_TUNING_STEPS_SHARE) if start else learner.steps),
+        steps=steps or (max(learner.steps // 16, _LEAST_FINE_TUNING_STEPS) if start else learner.steps),
         seed=seed,
         start=_named_weights(policy).get(str(start), Path(start)).resolve() if start else None,
     )

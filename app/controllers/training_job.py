@@ -1,4 +1,4 @@
-"""Training in a process of its own, at the lowest priority, so that the console neither stalls nor falls with it.
+"""Training in a process of its own, at a low priority, so that the console neither stalls nor falls with it.
 
 job = TrainingJob(course, listener=window.show_progress)
 progress = await job.run()      # job.cancel() ends it sooner; running the same course again resumes it
@@ -20,7 +20,7 @@ from app.models.errors import FoldstationError
 from app.models.learning.course import Course
 
 _LISTENING_PERIOD_S = 0.1
-_NICENESS = 19
+_NICENESS = 10
 
 
 class Stage(StrEnum):
@@ -58,7 +58,7 @@ class TrainingJob:
     async def run(self) -> TrainingProgress:
         context = multiprocessing.get_context("spawn")
         news, sender = context.Pipe(duplex=False)
-        process = context.Process(target=_train, args=(self.course, sender), name="training", daemon=True)
+        process = context.Process(target=_train, args=(self.course, _NICENESS, sender), name="training", daemon=True)
         try:
             with sender:
                 await asyncio.to_thread(process.start)
@@ -88,9 +88,9 @@ class TrainingJob:
             self._listener(self.progress)
 
 
-def _train(course: Course, sender: Connection) -> None:
+def _train(course: Course, niceness: int, sender: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C in the terminal is for the console
-    os.nice(_NICENESS)
+    os.nice(niceness)
     give_way_to_armed_cells()
     os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) - 1)))  # a core stays the console's
     from app.controllers.training import sole_training

@@ -82,18 +82,20 @@ def attempts(steps: Iterable[Shown]) -> list[list[Shown]]:
 
 def flat_cloths(runs: Sequence[Sequence[Shown]]) -> list[Observation]:
     """For each attempt: the registered cloth, else its own start if that lies flat, else the flattest picture."""
-    pictures = (picture for run in runs for step in run for picture in (step.before, step.after))
-    flattest = max(pictures, key=lambda picture: picture.area_m2)
-    starts = (run[0].before for run in runs)
+    flattest = max((each for run in runs for each in _pictures(run)), key=lambda each: each.area_m2, default=None)
     return [
-        run[0].flat or (start if start.area_m2 > _STILL_FLAT_AREA * flattest.area_m2 else flattest)
-        for run, start in zip(runs, starts, strict=True)
+        run[0].flat or (flattest if flattest and not _lies_flat(run[0].before, flattest) else run[0].before)
+        for run in runs
     ]
 
 
 def goal_shown(steps: Iterable[Shown], name: str) -> Goal:
     """The most typical attempt: of those with the commonest number of steps, the one with the median final area."""
-    folds = [fold for run in attempts(steps) if len(fold := _from_flat(run)) > 1]
+    runs = attempts(steps)
+    after_smoothing = (
+        _pictures(run)[smoothing_steps(run, flat) :] for run, flat in zip(runs, flat_cloths(runs), strict=True)
+    )
+    folds = [fold for fold in after_smoothing if len(fold) > 1]
     if not folds:
         raise BadInput("A goal needs at least one kept step that folds the cloth.")
     length = max(multimode(map(len, folds)))
@@ -104,7 +106,14 @@ def goal_shown(steps: Iterable[Shown], name: str) -> Goal:
     return Goal(name, tuple(subgoals), start)
 
 
-def _from_flat(run: Sequence[Shown]) -> list[Observation]:
-    """Smoothing is no part of a goal, which begins where the cloth lies flattest."""
-    pictures = [run[0].before, *(step.after for step in run)]
-    return pictures[pictures.index(max(pictures, key=lambda picture: picture.area_m2)) :]
+def smoothing_steps(run: Sequence[Shown], flat: Observation) -> int:
+    """How many steps an attempt that begins with a heap takes to where the cloth lies flattest."""
+    return 0 if _lies_flat(run[0].before, flat) else int(np.argmax([each.area_m2 for each in _pictures(run)]))
+
+
+def _pictures(run: Sequence[Shown]) -> list[Observation]:
+    return [run[0].before, *(step.after for step in run)]
+
+
+def _lies_flat(cloth: Observation, flat: Observation) -> bool:
+    return cloth.area_m2 > _STILL_FLAT_AREA * flat.area_m2

@@ -13,15 +13,16 @@ from numpy.typing import NDArray
 
 from app.models.arrays import Floats
 from app.models.camera import Intrinsics
-from app.models.demonstrations.shown import Shown, attempts, flat_cloths, sessions_in, shown_in_session
+from app.models.demonstrations.shown import Shown, attempts, flat_cloths, sessions_in, shown_in_session, smoothing_steps
 from app.models.errors import BadInput
 from app.models.frame import Frame
 from app.models.geometry import similarity, transform
+from app.models.goals.flat import flat_over
 from app.models.learning import samples
 from app.models.learning.dataset import shard_path, write_shard
-from app.models.learning.episodes import make_episode
 from app.models.learning.learners import Learner
 from app.models.learning.lessons import Batches, Lessons, split
+from app.models.learning.making import episode_maker
 from app.models.learning.network import FoldNetwork
 from app.models.learning.samples import Sample
 from app.models.learning.window import encode, to_unit, window_around
@@ -31,7 +32,7 @@ from app.models.relief import Relief
 _SHOWN_SHARE = 1 / 3
 """Of each batch. The rest is simulated, so that the network forgets nothing."""
 _HELD_OUT_EVERY = 5
-_REHEARSAL_SHARDS = 4
+_REHEARSAL_SHARDS = {"folds": 4, "heaps": 1}
 _REHEARSAL_SEED = 7919
 """Not `generate`'s default, so that the shipped networks have not seen these episodes."""
 _NO_FRAME = Frame(intrinsics=Intrinsics.centred(2, 2, 2), color=np.zeros((2, 2, 3), np.uint8))
@@ -52,7 +53,7 @@ def lessons_from(learner: Learner, data: Sequence[Path]) -> Lessons:
     sessions = list(dict.fromkeys(session for path in data for session in sessions_in(path)))
     if not sessions or not issubclass(learner.network, FoldNetwork):
         return learner.lessons(data)
-    runs = [run for session in sessions for run in _examples(session)]
+    runs = [run for session in sessions for run in _examples(session, "heaps" in learner.kinds)]
     steps = sum(map(len, runs))
     if steps < 2:
         raise BadInput(f"Training needs two steps that moved the cloth, one to hold out; the sessions have {steps}.")
@@ -69,11 +70,13 @@ def lessons_from(learner: Learner, data: Sequence[Path]) -> Lessons:
     )
 
 
-def _examples(session: Path) -> list[list[Example]]:
+def _examples(session: Path, flattens: bool) -> list[list[Example]]:
     """By attempt, so that holding out splits none."""
     runs = attempts(map(_without_frames, shown_in_session(session)))
-    flats = flat_cloths(runs) if runs else []
-    return [[_example(step, flat) for step in run] for run, flat in zip(runs, flats, strict=True)]
+    return [
+        [_example(step, flat, k < smoothing_steps(run, flat) * flattens) for k, step in enumerate(run)]
+        for run, flat in zip(runs, flat_cloths(runs), strict=True)
+    ]
 
 
 def _without_frames(step: Shown) -> Shown:
@@ -82,9 +85,9 @@ def _without_frames(step: Shown) -> Shown:
     return replace(step, before=before, after=after, flat=flat)
 
 
-def _example(step: Shown, flat: Observation) -> Example:
+def _example(step: Shown, flat: Observation, smoothing: bool) -> Example:
     ends_m = np.array([(move.pick_m[:2], move.place_m[:2]) for move in step.moves])[[0, -1]].swapaxes(0, 1)
-    return Example(step.before, step.after, ends_m, flat.size_m)
+    return Example(step.before, flat_over(flat, step.before) if smoothing else step.after, ends_m, flat.size_m)
 
 
 def draw_example(example: Example, cells: int, rng: np.random.Generator) -> Sample:
@@ -117,13 +120,15 @@ def _mixed(
 ) -> Iterator[list[NDArray[Any]]]:
     size = round(_SHOWN_SHARE * samples.BATCH)
     for shown, simulated in zip(_shown(examples, cells, size, rng), known(rng), strict=False):
-        yield [np.concatenate([new, old[size:]]) for new, old in zip(shown, simulated, strict=True)]
+        # What a network learns beside a `Sample` comes from the simulator's truth, and zeros stand for none.
+        padded = *shown, *(np.zeros_like(extra[:size]) for extra in simulated[len(shown) :])
+        yield [np.concatenate([new, old[size:]]) for new, old in zip(padded, simulated, strict=True)]
 
 
 def _rehearsal(kind: str) -> Path:
     """Simulated at the first fine-tuning, and kept for the next."""
     folder = platformdirs.user_cache_path("foldstation") / "rehearsal" / kind
-    for shard in range(_REHEARSAL_SHARDS):
-        if not shard_path(folder, "folds", _REHEARSAL_SEED, shard).exists():
-            write_shard(folder, "folds", make_episode, _REHEARSAL_SEED, shard)
+    for shard in range(_REHEARSAL_SHARDS[kind]):
+        if not shard_path(folder, kind, _REHEARSAL_SEED, shard).exists():
+            write_shard(folder, kind, episode_maker(kind), _REHEARSAL_SEED, shard)
     return folder

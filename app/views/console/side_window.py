@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from typing import cast
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
@@ -32,7 +33,9 @@ class SideWindow(QWidget):
     def button(
         self, name: str, text: str, keys: str, run: Callable[[], Awaitable[None]], tone: str = ""
     ) -> CommandButton:
-        return CommandButton(self.command(self.menu, name, text, keys, run), tone)
+        button = CommandButton(self.command(self.menu, name, text, keys, run), tone)
+        cast(QHBoxLayout, button.layout()).setStretch(0, 1)  # so that the key's chip stays small in a wide button
+        return button
 
     def command(self, menu: QMenu, name: str, text: str, keys: str, run: Callable[[], Awaitable[None]]) -> QAction:
         """Declares a command with its menu entry and key."""

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 import torch
 from safetensors.torch import save_file
-from typer.testing import CliRunner
 
 from app import load_policy
 from app.models.errors import BadInput
@@ -17,11 +16,7 @@ from app.models.learning.learners import LEARNERS
 from app.models.learning.samples import batches
 from app.models.learning.trainer import Trainer
 from app.models.learning.weights import load_weights, shipped_weights
-from app.views.cli.main import cli
-
-
-def command(*arguments):
-    return json.loads(CliRunner().invoke(cli, [*map(str, arguments), "--json"], catch_exceptions=False).stdout)
+from tests.command_line import command
 
 
 @pytest.fixture(scope="module")

@@ -48,8 +48,8 @@ class DemonstrationWindow(SideWindow):
         results.addWidget(self.button("session", "Save as a session", "Ctrl+S", self._save_session))
         results.addWidget(self.button("goal", "Save as a goal…", "Ctrl+G", self._save_goal))
         results.addWidget(self.button("train", "Train on it…", "Ctrl+T", self._train))
-        pictures.addWidget(self.before, 3)
-        pictures.addWidget(self.after, 2)
+        pictures.addWidget(self.before)
+        pictures.addWidget(self.after)
         main = QVBoxLayout()
         for row, stretch in ((sources, 0), (pictures, 1), (results, 0)):
             main.addLayout(row, stretch)

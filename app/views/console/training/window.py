@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QHBoxLayout, QListWidget, QPlainTextEdit, QVBoxLayout
 
+from app.controllers.options import Options
 from app.controllers.training_job import Stage, TrainingJob, TrainingProgress
 from app.models.errors import BadInput
 from app.models.learning.cards import card_text
 from app.models.learning.course import Course, unfinished_courses
-from app.models.learning.shelf import shelved
+from app.models.learning.shelf import policy_of
+from app.models.policies.catalogue import policy_names
 from app.views.console import dialogs
 from app.views.console.labels import plain_label
 from app.views.console.side_window import SideWindow
@@ -30,7 +32,8 @@ async def open_training(console: "Console", policy: str | None = None, data: Seq
     window = console.findChild(TrainingWindow) or TrainingWindow(console)
     window.bring_forward()
     await window.refresh()
-    window.form.start.setCurrentText(policy or console.state.policy_name)
+    for name in (Options.policy, console.state.policy_name, policy):  # the last that can be trained stays
+        window.form.start.setCurrentText(name or "")
     for path in data:
         window.form.offer_data(path, ticked=True)
     return window
@@ -145,4 +148,4 @@ def _trainable() -> list[str]:
     """Imports torch, which takes seconds."""
     from app.models.learning.learners import LEARNERS
 
-    return [*LEARNERS, *shelved()]
+    return [name for name in policy_names() if policy_of(name) in LEARNERS]

@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QLineEdit
+
+from app.models.geometry import transform
+from app.models.records.recording import read_recording
+from app.models.records.session import default_folder
+from app.views.console.demonstrations.window import DemonstrationWindow
+from app.views.console.training.window import TrainingWindow
+from tests.hands import PLACE_PX, write_episode
+from tests.short_training import begun_course, shorten
+from tests.views.console.desk import LEFT, PLAIN, mouse, until
+
+
+async def side_window(desk, keys, kind):
+    desk.hit(keys)
+    await until(lambda: isinstance(QApplication.activeWindow(), kind))
+    return QApplication.activeWindow()
+
+
+async def drag(stage, *pixels):
+    start, end = (QPointF(*transform(stage.screen_from_pixel, pixel)).toPoint() for pixel in pixels)
+    await mouse(QTest.mousePress, stage.viewport(), LEFT, PLAIN, start)
+    await mouse(QTest.mouseMove, stage.viewport(), end)
+    await mouse(QTest.mouseRelease, stage.viewport(), LEFT, PLAIN, end)
+
+
+async def test_steps_are_dragged_dropped_and_kept_before_they_are_saved(open_desk, tmp_path):
+    for name in "123":
+        write_episode(tmp_path / "episodes" / name)
+    desk = await open_desk(record=False)
+    window = await side_window(desk, "Ctrl+H", DemonstrationWindow)
+    field = (await desk.dialog("Ctrl+Shift+O")).findChild(QLineEdit, "fileNameEdit")
+    field.setText(str(tmp_path / "episodes"))
+    QTest.keyClick(field, Qt.Key.Key_Return)
+    await until(lambda: window.news.text().startswith("3 of 3") and window.isActiveWindow())
+
+    await drag(window.before, window.shown.steps[2].moves[0].pick_px, (20, 20))
+    assert "off the cloth" in window.news.text()
+    await drag(window.before, PLACE_PX, (200, 90))
+    for row, keys in ((0, ["Del"]), (1, ["Del", "K", "Del", "Ctrl+Z"])):
+        window.steps.setCurrentRow(row)
+        for key in keys:
+            await desk.press(key)
+    desk.hit("Ctrl+S")
+    await until(lambda: "The session is in" in window.news.text())
+    (session,) = default_folder().parent.iterdir()
+    places_px = [step.moves[0].place_px for step in read_recording(session).steps]
+    np.testing.assert_allclose(places_px, [PLACE_PX, (200, 90)], atol=1.5)
+
+    training = await side_window(desk, "Ctrl+T", TrainingWindow)
+    await until(lambda: training.form.values()["data"] == [session])
+
+
+@pytest.fixture
+def course(tmp_path, monkeypatch):
+    shorten(monkeypatch)
+    return begun_course(tmp_path, steps=2)
+
+
+async def test_an_unfinished_run_is_resumed_and_then_folds_from_the_policy_list(course, open_desk):
+    desk = await open_desk()
+    window = await side_window(desk, "Ctrl+Shift+T", TrainingWindow)
+    await until(window.commands["resume"].isEnabled)
+    desk.hit("Ctrl+R")
+    await until(window.commands["use"].isEnabled, 600)
+    assert len(window.curve.losses.yData) == 2 and "→" in window.card.toPlainText()
+    policies = desk.console.top_bar.policy
+    assert "2 recorded steps" in policies.itemData(policies.findText("flow@hem é"), Qt.ItemDataRole.ToolTipRole)
+    await desk.press("Ctrl+P")
+    assert desk.state.policy_name == "flow@hem é"
