@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from app.models.arrays import Floats, Indices
+from app.models.errors import BadInput
 
 Kind: TypeAlias = Literal["towel", "tshirt", "shorts"]
 
@@ -23,6 +24,10 @@ KEYPOINTS: dict[str, tuple[str, ...]] = {
 """Clockwise as seen. Left is the picture's left when the garment is upright in it, whichever face is up."""
 TITLES = {"towel": "towel", "tshirt": "T-shirt", "shorts": "shorts"}
 _TOP_AND_BOTTOM = {"tshirt": ([0, 1, 2, 3], [7, 8]), "shorts": ([0, 1], [2, 3, 5, 6])}
+
+
+class NoGarment(BadInput):
+    """The keypoints are missing, or make no plausible garment."""
 
 
 def upwards(kind: str | None, points: Floats) -> Floats:

@@ -8,8 +8,7 @@ import numpy as np
 from app.models.arrays import Points2
 from app.models.cloth.body import Cloth
 from app.models.cloth.mesh import Mesh
-from app.models.errors import BadInput
-from app.models.garments import KEYPOINTS, TITLES, mirrored
+from app.models.garments import KEYPOINTS, TITLES, NoGarment, mirrored
 from app.models.goals.recipe import Marks
 from app.models.keypoints.detector import Detector
 from app.models.observation import Observation
@@ -18,10 +17,6 @@ _LEAST_SCORE = 0.15
 _LEAST_IOU = 0.85
 _MOST_LOPSIDED = 0.15
 """How far a point may be from its partner's mirror image, in cloth sizes."""
-
-
-class NoGarment(BadInput):
-    """The keypoints are missing, or make no plausible garment."""
 
 
 @dataclass(frozen=True, eq=False)

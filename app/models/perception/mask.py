@@ -33,6 +33,8 @@ class MaskHints:
     """The corners of the polygon to look in."""
     on_cloth_px: Sequence[ArrayLike] = ()
     off_cloth_px: Sequence[ArrayLike] = ()
+    segment_anything: bool = False
+    """Let Segment Anything outline the thing that is clicked, or else the one that is found."""
 
     @cached_property
     def empty_glimpse(self) -> Glimpse | None:
@@ -49,6 +51,8 @@ def find_mask(frame: Frame, hints: MaskHints) -> Mask:
         glimpse = Glimpse.of(frame)
         if mask is None:
             mask = _search(frame, glimpse, hints, region, on_cloth, off_cloth)
+        if hints.segment_anything:
+            mask = _by_segment_anything(frame, mask, on_cloth, off_cloth)
         for pixel in on_cloth:
             if not mask[pixel] and (patch := _patch(glimpse, pixel, ~mask)).mean() < _MAX_PATCH_SHARE:
                 mask = solid(closed(mask | patch, 1))
@@ -83,6 +87,21 @@ def _search(
             allowed &= ~glimpse.reduce(_patch(glimpse, pixel, enlarged(found.cloth, region.shape)))
             found = search.find(allowed)
     return np.zeros_like(region) if found is None else sharpen(frame, glimpse, found)
+
+
+def _by_segment_anything(
+    frame: Frame, found: Mask, on_cloth: list[tuple[int, int]], off_cloth: list[tuple[int, int]]
+) -> Mask:
+    from app.models.perception.anything import segment  # imports torch, which takes seconds
+
+    if frame.color is None:
+        raise BadInput("Segment Anything needs a colour picture.")
+    if not (on_cloth or found.any()):
+        return found
+    deepest = np.unravel_index(cv2.distanceTransform(np.uint8(found), cv2.DIST_L2, 3).argmax(), found.shape)
+    return segment(
+        frame.color, *(np.reshape(clicks, (-1, 2))[:, ::-1] for clicks in (on_cloth or [deepest], off_cloth))
+    )
 
 
 def _patch(glimpse: Glimpse, pixel: tuple[int, int], within: Mask) -> Mask:

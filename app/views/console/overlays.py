@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtCore import QLineF, Qt
 from PySide6.QtGui import QColor, QPen
 
-from app.models.arrays import Pixels
+from app.models.arrays import Mask, Pixels
 from app.views.console.sketch import Sketch, segments
 from app.views.console.theme import CANVAS, GHOST, INK, OUTLINE
 
@@ -16,6 +16,7 @@ HANDLE_RADIUS = 7.0
 CENTRE = Qt.AlignmentFlag.AlignCenter
 TOP_LEFT = Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignLeft
 TOP_RIGHT = Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignRight
+BOTTOM_LEFT = Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignLeft
 
 
 class Overlay(Protocol):
@@ -70,6 +71,22 @@ class Keypoints:
             sketch.dot(point, INK, 1.8)
             if sketch.cursor_is_near(point):
                 sketch.label(point, label, INK, (0.0, 1.0))
+
+
+@dataclass(frozen=True, eq=False)
+class NamedPoints:
+    """A garment's keypoints. Those that are hidden are rings, and names point away from the middle."""
+
+    points_px: Pixels
+    names: Sequence[str]
+    hidden: Mask
+    always_named: bool = False
+
+    def paint(self, sketch: Sketch) -> None:
+        for point, name, hidden in zip(self.points_px, self.names, self.hidden, strict=True):
+            sketch.dot(point, OUTLINE, 3.5, hollow=bool(hidden))
+            if self.always_named or sketch.cursor_is_near(point):
+                sketch.label(point, name, INK, point - self.points_px.mean(axis=0) + 1e-3)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,1 @@
+"""Keypoints in the console: live on the camera's picture, and in the labelling window."""
