@@ -19,6 +19,7 @@ from app.models.evaluation.fold import fold_case, goal_names
 from app.models.evaluation.heaps import GOALS_FROM_HEAPS, crumpled_fold_case, flatten_case
 from app.models.evaluation.summary import Row, crumpled_fold_summary, ffn_summary, flatten_summary, fold_summary
 from app.models.evaluation.verdicts import judge_case
+from app.models.goal import FLATTEN
 from app.models.layout import open_table
 from app.models.learning.window import window_around
 from app.models.policies.policy import Policy
@@ -53,11 +54,11 @@ class Benchmark:
         self._verdict_cases = 0
         if self.suite != "ffn" and self.goals is not None:
             raise BadInput(f"The {self.suite} suite draws its own goals; leave out --goals.")
-        known = {"fold": goal_names(), "crumpled-fold": list(GOALS_FROM_HEAPS)}.get(self.suite, [])
+        known = {"fold": goal_names(), "flatten": [FLATTEN], "crumpled-fold": list(GOALS_FROM_HEAPS)}.get(
+            self.suite, []
+        )
         if unknown := [name for name in self.only if name not in known]:
-            raise BadInput(
-                f"The {self.suite} suite has no goal {unknown[0]!r} to choose. {choices(unknown[0], known) if known else ''}"
-            )
+            raise BadInput(f"The {self.suite} suite has no goal {unknown[0]!r}. {choices(unknown[0], known)}")
         self._cases = self._ffn_cases() if self.suite == "ffn" else self._drawn_cases(self.only or known)
         if self.suite == "fold" and not self.only:
             self._verdict_cases = 2 * max(1, round(_VERDICT_CASES_PER_CASE * len(self._cases) / 2))

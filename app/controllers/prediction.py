@@ -3,20 +3,17 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
-import numpy as np
-
-from app.models.goal import Goal
+from app.models.goal import FLATTEN, Goal
 from app.models.goals.loading import load_goal, observe_file
 from app.models.observation import Observation
 from app.models.perception.alignment import align_goal, subgoal_shown
 from app.models.perception.corners import find_corners
+from app.models.policies.heap import height_levels_m
 from app.models.proposal import Proposal
 
 _START_IOU = 0.93
 _FLAT_HEIGHT_RATIO = 1.8
 _RIPPLE_M = 0.0008
-_BLOTCH_PER_SIDE = 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +35,10 @@ def predict(
     weights: Path | None = None,
 ) -> Prediction:
     """The next action for the cloth in a frame. No goal, or `flatten`, asks to flatten it."""
-    observation = observe_file(frame_path, depth_scale_m)
+    flattens = goal_spec in (None, FLATTEN)
+    observation = observe_file(frame_path, depth_scale_m, whole=not flattens)
     subgoal, flat = None, None
-    if goal_spec is not None and goal_spec != "flatten":
+    if goal_spec is not None and not flattens:
         goal = load_goal(goal_spec, observation, depth_scale_m)
         subgoal, flat = _next_step(goal if fixed_goal else align_goal(goal, observation), observation)
 
@@ -63,10 +61,5 @@ def _next_step(goal: Goal, observation: Observation) -> tuple[Observation, Obser
 
 def _is_even(observation: Observation) -> bool:
     """Whether no sizeable part is a layer higher than the rest."""
-    blur_cells = _BLOTCH_PER_SIDE * observation.grid.cells
-    height_m, weight = (
-        cv2.GaussianBlur(picture.astype(np.float32), (0, 0), blur_cells)[observation.mask]
-        for picture in (observation.height_m, observation.mask)
-    )
-    low_m, high_m = np.percentile(height_m / weight, [25, 92])
-    return bool(high_m < _FLAT_HEIGHT_RATIO * low_m + _RIPPLE_M)
+    low_m, high_m, _ = height_levels_m(observation)
+    return high_m < _FLAT_HEIGHT_RATIO * low_m + _RIPPLE_M

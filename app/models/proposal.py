@@ -29,6 +29,8 @@ class Verdict:
     mean_flow_m: float | None = None
     coverage: float | None = None
     """The cloth's area as a fraction of the flat cloth's, where that is registered."""
+    improvement: float | None = None
+    """In flattening: the share of the coverage that was missing at first, and has been gained."""
 
 
 @dataclass(frozen=True, eq=False)

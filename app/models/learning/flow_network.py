@@ -23,6 +23,8 @@ class Sight(NamedTuple):
     """Their last three channels are the flow's length, x and y."""
     whole: Tensor
     """One vector for each picture."""
+    color: Tensor | None = None
+    """Features of the colour picture, where a network sees that too."""
 
 
 class FlowTrunk(FoldNetwork):
@@ -58,7 +60,7 @@ class FlowNetwork(FlowTrunk):
     def losses(
         self, pictures: Tensor, flow: Tensor, mask: Tensor, picks: Tensor, places: Tensor, acts: Tensor
     ) -> dict[str, Tensor]:
-        found, features, whole = self.see(pictures)
+        found, features, whole, _ = self.see(pictures)
         given = picks + PICK_JITTER * torch.randn_like(picks)
         first = self.first_head(features, whole)
         surprises = {
@@ -70,7 +72,7 @@ class FlowNetwork(FlowTrunk):
         return terms | {"flow": FLOW_WEIGHT * end_point_error(found, flow, mask)}
 
     def predict(self, pictures: Tensor) -> Prediction:
-        flow, features, whole = self.see(pictures)
+        flow, features, whole, _ = self.see(pictures)
         first = self.first_head(features, whole)
         second = self._second(features, whole, first_pick := first.best())
         picks = torch.stack([first_pick, second.best()], dim=1)

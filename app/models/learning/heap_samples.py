@@ -18,7 +18,8 @@ from app.models.learning.dataset import read_kind
 from app.models.learning.episodes import Episode
 from app.models.learning.lessons import Lessons, split
 from app.models.learning.samples import Drawing, Extras, Sample, draw, draw_fold, episode_picker, reused
-from app.models.learning.window import to_unit
+from app.models.learning.window import encode, to_unit
+from app.models.relief import Relief
 
 TRIALS = 64
 TEMPERATURE = 0.012
@@ -37,6 +38,8 @@ class Lesson(NamedTuple):
     drags: Floats = np.zeros((TRIALS, 2, 2))
     """Pick and place, in the window's units."""
     worths: Floats = np.zeros(TRIALS)
+    made_well: bool = False
+    """The drag that the episode went on with was among the best."""
 
 
 ExtrasOf: TypeAlias = Callable[[Lesson, np.random.Generator], Extras]
@@ -78,10 +81,30 @@ def draw_heap(episode: Episode, critic: Critic, cells: int, rng: np.random.Gener
     state = int(rng.choice(episode.pairs[:, 0]))
     survey = survey_in(episode, state)
     drags = draw_drags(survey, TRIALS, rng)
+    drags.picks[-1], drags.places[-1] = episode.actions[state - 1, :, 0] @ (1, 1j)
     worths, ends = critic.worths(survey, drags), as_points(np.array(drags))
     chosen = (worths / TEMPERATURE + rng.gumbel(size=(2, TRIALS))).argmax(axis=1)
 
     flat, now = episode.states[[0, state]].astype(float)
     over = transform(box_pose(now[:, :2]) @ np.linalg.inv(box_pose(flat[:, :2])), flat[:, :2])
     drawing = draw(episode, now, lifted(over, flat[:, 2]), as_points(survey.flat), ends[:, chosen], cells, rng)
-    return Lesson(drawing, episode, state, to_unit(drawing.window, drawing.warp(ends.swapaxes(0, 1))), worths)
+    in_window = to_unit(drawing.window, drawing.warp(ends.swapaxes(0, 1)))
+    return Lesson(drawing, episode, state, in_window, worths, bool(worths[-1] > worths.max() - TEMPERATURE))
+
+
+def earlier_picture(lesson: Lesson, rng: np.random.Generator) -> Floats:
+    """The heap before the last drag, in the same window. Zeros for a fold, or a first heap."""
+    drawing, episode = lesson.drawing, lesson.episode
+    if lesson.state is None or lesson.state == 1:
+        return np.zeros_like(drawing.sample.pictures[:3])
+    before = episode.states[lesson.state - 1].astype(float)
+    relief = Relief.drawn(lifted(drawing.warp(before[:, :2]), before[:, 2]), episode.triangles, drawing.window)
+    return encode(drawing.look.applied(relief, rng), drawing.window.side_m)
+
+
+def later_drags(lesson: Lesson, count: int) -> tuple[Floats, Floats]:
+    """The episode's next (count, 2, 2) drags in the window's units, and 1 for each that is worth teaching."""
+    drags = np.zeros((count, 2, 2))
+    made = lesson.episode.actions[lesson.state - 1 :, :, 0][:count] if lesson.state and lesson.made_well else drags[:0]
+    drags[: len(made)] = to_unit(lesson.drawing.window, lesson.drawing.warp(made))
+    return drags, (np.arange(count) < len(made)).astype(float)

@@ -9,6 +9,8 @@ from app.models.errors import BadInput
 from app.models.flattening.critic import Critic, critic_lessons
 from app.models.keypoints.lessons import keypoint_lessons
 from app.models.keypoints.network import KeypointNetwork
+from app.models.learning.diffusion_network import DiffusionNetwork
+from app.models.learning.edge_network import EdgeNetwork, edge_lessons
 from app.models.learning.flow_network import FlowNetwork
 from app.models.learning.heap_samples import heap_lessons
 from app.models.learning.lessons import Lessons
@@ -16,6 +18,7 @@ from app.models.learning.network import Network
 from app.models.learning.paper_network import PaperNetwork
 from app.models.learning.samples import fold_lessons
 from app.models.learning.transporter_network import OneArmNetwork, TransporterNetwork
+from app.models.learning.two_stream_network import TwoStreamNetwork
 from app.models.yaml_file import choices
 
 
@@ -36,6 +39,9 @@ def _one_arm(network: type[OneArmNetwork], steps: int) -> Learner:
 
 LEARNERS = {
     "transporter": _one_arm(TransporterNetwork, 5400),
+    "diffusion": _one_arm(DiffusionNetwork, 540),
+    "two-stream": _one_arm(TwoStreamNetwork, 756),
+    "edges": Learner(EdgeNetwork, partial(edge_lessons, cells=TwoStreamNetwork.cells), ("heaps", "folds"), 756),
     "oracle": Learner(Critic, critic_lessons, ("heaps",), 3000),
     "flow": Learner(FlowNetwork, partial(fold_lessons, cells=FlowNetwork.cells), ("folds",), 7560),
     "flow-paper": Learner(PaperNetwork, partial(fold_lessons, cells=PaperNetwork.cells), ("folds",), 3024),

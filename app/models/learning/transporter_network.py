@@ -1,5 +1,7 @@
 """The `transporter` policy's network: JA-TN's pick map and a place map for each pick, and what a drag will gain."""
 
+from typing import Self
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -81,6 +83,23 @@ class OneArmNetwork(FlowTrunk):
         votes = self.place_votes(sight, picks + PICK_JITTER * torch.randn_like(picks))
         placed = votes.surprise(places.flatten(0, 1)).view_as(picked)
         return {"pick": (picked * acts[:, None]).mean(), "place": (placed * acts[:, None]).mean()}
+
+
+class OnTransporter(OneArmNetwork):
+    """Keeps the trunk of `transporter` as it is, so that two cores train it in minutes."""
+
+    parent = "transporter"
+    learning_rate = 0.002
+
+    def __init__(self) -> None:
+        super().__init__()
+        for part in (self.trunk, self.flow_head):
+            part.requires_grad_(False)
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        self.trunk.eval()
+        return self
 
 
 class TransporterNetwork(OneArmNetwork):

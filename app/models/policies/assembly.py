@@ -5,6 +5,7 @@ from typing import Any
 
 from app.models.learning.cards import read_card
 from app.models.learning.weights import load_weights, shipped_weights
+from app.models.policies.diffusion import DiffusionPolicy
 from app.models.policies.flow import FlowPolicy, NetworkPolicy
 from app.models.policies.human import HumanPolicy
 from app.models.policies.one_arm import GainPolicy, MapPolicy
@@ -12,9 +13,10 @@ from app.models.policies.oracle import Oracle
 from app.models.policies.own.policy import OwnPolicy
 from app.models.policies.reading import Reader
 from app.models.policies.tracker import Tracker
+from app.models.policies.two_stream import TwoStreamPolicy
 from app.models.policies.views import VIEWS
 
-_ONE_ARM = {"transporter": MapPolicy}
+_ONE_ARM = {"transporter": MapPolicy, "diffusion": DiffusionPolicy, "two-stream": TwoStreamPolicy}
 
 
 def built_in(name: str, arms: int, weights: Path | None, twin: bool) -> Tracker:
@@ -34,6 +36,8 @@ def built_in(name: str, arms: int, weights: Path | None, twin: bool) -> Tracker:
         return Tracker(HumanPolicy(), reader, hashes, twin)
     if name == "oracle":
         return Oracle(network(name), reader, arms, hashes)
+    if name == "two-stream":
+        network("edges")
     if name in _ONE_ARM:  # they do not ask the twin, and keeping one would take most of a decision's time
         return Tracker(_ONE_ARM[name](network(name), arms), reader, hashes, with_twin=False)
     folder = NetworkPolicy(Reader(network(name), views=1), arms) if name == "flow-paper" else FlowPolicy(reader, arms)

@@ -10,7 +10,7 @@ import numpy as np
 from app.models.arrays import Floats, Points2
 from app.models.cloth.folds import Carry, hull_corners
 from app.models.flattening.drags import drag
-from app.models.layers import Layer
+from app.models.layers import HeatLayer, Layer
 from app.models.observation import Observation
 from app.models.policies.flow import moves_for
 from app.models.policies.heap import Heap
@@ -36,6 +36,15 @@ class Choices:
     merits: Floats
     """Log odds: a merit higher by 1 is e times as good a bet."""
     layers: tuple[Layer, ...] = ()
+
+    def layers_for(self, pick_m: Points2) -> tuple[Layer, ...]:
+        """With the place map of the chosen pick before the others."""
+
+        def distance_m(layer: Layer) -> float:
+            for_pick_m = layer.for_pick_m if isinstance(layer, HeatLayer) else None
+            return -1.0 if for_pick_m is None else float(np.linalg.norm(pick_m - for_pick_m))
+
+        return tuple(sorted(self.layers, key=distance_m))
 
 
 class Flattener(Policy):
@@ -64,7 +73,7 @@ class Flattener(Policy):
             sound = np.linalg.norm(ends_m[1] - ends_m[0]) > _LEAST_DRAG * size_m
             on_cloth = seen.distance_to_cloth_m(ends_m[0]) < _OFF_CLOTH * size_m
             if sound and on_cloth and not _among(ends_m, heap.fruitless, size_m):
-                return Proposal(moves_for(drag(*ends_m), seen), found.layers)
+                return Proposal(moves_for(drag(*ends_m), seen), found.layers_for(ends_m[0]))
         return _stuck(found.layers)
 
 

@@ -1,6 +1,6 @@
 """What is known of a cloth that is to be flattened, and whether it lies flat."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -18,27 +18,33 @@ _ENOUGH_COVERAGE = 0.958
 """DRAPER calls 95% flat. Once actions stop gaining, the rest is not worth the risk of spoiling it."""
 _LEAST_GAIN = 0.012
 _BLOTCH_PER_SIDE = 0.03
-_RIPPLE = 0.014
-"""In cloth sizes: the most by which a flat cloth's heights differ, once blurred. Any crease stands higher."""
+_RIPPLE = 0.03
+"""In cloth sizes: the most by which a flat cloth's heights differ, once blurred. Real creases stand higher."""
 _THICKEST = 0.04
-_HIDDEN_PER_HEIGHT = 14.0
+_CONVEX, _BOXED = 0.9, 0.92
+_HIDDEN_PER_HEIGHT = 17.0
 
 
 @dataclass(frozen=True, eq=False)
 class Heap:
     observation: Observation
     registered: Observation | None
-    earlier: "Heap | None" = None
+    earlier: Observation | None = None
     """Before the last action."""
     fruitless: tuple[Carry, ...] = ()
     """The last actions, as far back as they changed nothing."""
+    areas_m2: tuple[float, ...] = ()
+    """Before each action so far."""
 
     def followed_by(self, made: Carry | None, observation: Observation) -> "Heap":
         """`made` is None where the same cloth is only looked at again."""
-        changed = cloth_changed(self.observation, observation)
         if made is None:
-            return Heap(observation, self.registered, self.earlier, () if changed else self.fruitless)
-        return Heap(observation, self.registered, self, () if changed else (*self.fruitless, made))
+            same = not cloth_changed(self.observation, observation)
+            return replace(self, observation=observation) if same else Heap(observation, self.registered)
+        fruitless = () if cloth_changed(self.observation, observation) else (*self.fruitless, made)
+        return Heap(
+            observation, self.registered, self.observation, fruitless, (*self.areas_m2, self.observation.area_m2)
+        )
 
     @cached_property
     def flat(self) -> Observation:
@@ -47,43 +53,40 @@ class Heap:
         return flat_over(self.registered or flat_towel(side_m, side_m), self.observation)
 
     @property
-    def coverage(self) -> float | None:
-        return self.observation.area_m2 / self.registered.area_m2 if self.registered else None
-
-    @cached_property
     def _guessed_size_m(self) -> float:
         """The higher a heap, the more of it is hidden. A cloth is no smaller than it has ever looked."""
         seen = self.observation
         low_m, _, _ = height_levels_m(seen)
         rise = (seen.height_m[seen.mask].mean() - min(low_m, 0.015 * seen.size_m)) / seen.size_m
-        guess_m = seen.size_m * np.sqrt(min(1 + _HIDDEN_PER_HEIGHT * max(rise, 0.0), 3.5))
-        return max(float(guess_m), self._largest_m)
-
-    @cached_property
-    def _largest_m(self) -> float:
-        return max(self.observation.size_m, self.earlier._largest_m if self.earlier else 0.0)
+        return float(np.sqrt(max([seen.area_m2 * np.clip(1 + _HIDDEN_PER_HEIGHT * rise, 1, 3.5), *self.areas_m2])))
 
     def judge(self) -> Verdict:
-        coverage, before = self.coverage, self.earlier.coverage if self.earlier else None
-        reached, reason = False, f"The cloth runs over the picture's {self.observation.cut_off} edge."
-        if not self.observation.cut_off:
-            if coverage is None:
-                reached = lies_evenly(self.observation) and self.observation.size_m > 0.98 * self._largest_m
-                reason = f"The cloth is not registered, and its heights are {'even' if reached else 'uneven'}."
-            else:
-                stalled = before is not None and before > _ENOUGH_COVERAGE - _LEAST_GAIN
-                reached = coverage >= (_ENOUGH_COVERAGE if stalled else _FLAT_COVERAGE)
-                reason = f"The cloth covers {coverage:.0%} of its flat area."
-        if reached:
-            return Verdict(Call.REACHED, reason, coverage=coverage)
-        if self.fruitless:
-            return Verdict(Call.MISSED_GRASP, f"The last action changed nothing. {reason}", coverage=coverage)
-        return Verdict(Call.REFINE if self.earlier else Call.FOLD, reason, coverage=coverage)
+        seen, coverage, improvement = self.observation, None, None
+        if self.registered:
+            shares = np.array([*self.areas_m2, seen.area_m2]) / self.registered.area_m2
+            coverage = float(shares[-1])
+            improvement = float((coverage - shares[0]) / (1 - shares[0])) if shares[0] < _ENOUGH_COVERAGE else None
+            stalled = len(shares) == 1 or shares[:-1].max() > _ENOUGH_COVERAGE - _LEAST_GAIN
+            reached = coverage >= (_ENOUGH_COVERAGE if stalled else _FLAT_COVERAGE)
+            reason = f"The cloth covers {coverage:.0%} of its flat area."
+        else:
+            reached = lies_evenly(seen) and seen.area_m2 > _FLAT_COVERAGE * max(self.areas_m2, default=0)
+            reason = f"The cloth is not registered, and it {'looks' if reached else 'does not look'} flat."
+        if seen.cut_off:
+            reached, reason = False, f"The cloth runs over the picture's {seen.cut_off} edge."
+        call = Call.REACHED if reached else Call.REFINE if self.earlier else Call.FOLD
+        if self.fruitless and not reached:
+            reason = f"The last action changed nothing. {reason}"
+        return Verdict(call, reason, coverage=coverage, improvement=improvement)
 
 
 def lies_evenly(observation: Observation) -> bool:
+    """And, if its outline is convex as a towel's is, with all four corners."""
     low_m, _, top_m = height_levels_m(observation)
-    return top_m - low_m < _RIPPLE * observation.size_m and low_m < _THICKEST * observation.size_m
+    outline_m = observation.outline_m.astype(np.float32)
+    area_m2, hull_m2 = cv2.contourArea(outline_m), cv2.contourArea(cv2.convexHull(outline_m))
+    shapely = area_m2 < _CONVEX * hull_m2 or area_m2 > _BOXED * np.prod(cv2.minAreaRect(outline_m)[1])
+    return bool(shapely and top_m - low_m < _RIPPLE * observation.size_m and low_m < _THICKEST * observation.size_m)
 
 
 def height_levels_m(observation: Observation) -> tuple[float, float, float]:

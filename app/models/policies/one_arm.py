@@ -39,7 +39,8 @@ class OneArmPolicy(Flattener):
         if goal is None:
             return self.flatten(Heap(observation, self._flat))
         found = self._asked(Views(observation, goal, (self._flat or observation).size_m, self._network.cells), None)
-        return Proposal(moves_for(Carry(*found.ends_m[found.merits.argmax(), :, None]), observation), found.layers)
+        pick_m, place_m = found.ends_m[found.merits.argmax()]
+        return Proposal(moves_for(Carry(pick_m[None], place_m[None]), observation), found.layers_for(pick_m))
 
     def drags(self, heap: Heap) -> Choices:
         return self._asked(Views(heap.observation, heap.flat, heap.flat.size_m, self._network.cells), heap)

@@ -1,4 +1,4 @@
-"""IoU, coverage and mean flow, step by step."""
+"""IoU, coverage, improvement and mean flow, step by step."""
 
 from collections.abc import Sequence
 
@@ -27,19 +27,22 @@ class ProgressPlot(pg.GraphicsLayoutWidget):
         self._fractions.getAxis("left").setTicks([[(0.0, "0"), (0.5, "0.5"), (1.0, "1")]])
         self.iou = self._fractions.plot(symbol="o", symbolSize=7, symbolPen=None, antialias=True)
         self.coverage = self._fractions.plot(symbol="s", symbolSize=6, symbolPen=None, antialias=True)
+        self.improvement = self._fractions.plot(symbol="d", symbolSize=8, symbolPen=None, antialias=True)
         self.mean_flow_mm = self._lengths.plot(symbol="t1", symbolSize=8, symbolPen=None, antialias=True)
+        self._curves = self.iou, self.coverage, self.improvement, self.mean_flow_mm
         self._verdicts: list[Verdict | None] = []
 
     def set_theme(self, theme: Theme) -> None:
         self.setBackground(theme.surface)
-        for curve, color in ((self.iou, theme.accent), (self.coverage, theme.good), (self.mean_flow_mm, theme.warning)):
+        for curve, color in zip(self._curves, (theme.accent, theme.good, theme.muted, theme.warning), strict=True):
             curve.setPen(color, width=2)
             curve.setSymbolBrush(color)
         for axis in (plot.getAxis(side) for plot in self._plots for side in ("left", "bottom")):
             axis.setPen(theme.border)
             axis.setTextPen(theme.muted)
         coverage = f"<span style='color:{theme.good}'>■ Coverage</span>"
-        self._titles[0].setText(f"● IoU &nbsp; {coverage}", color=theme.accent)
+        improvement = f"<span style='color:{theme.muted}'>◆ Improvement</span>"
+        self._titles[0].setText(f"● IoU &nbsp; {coverage} &nbsp; {improvement}", color=theme.accent)
         self._titles[1].setText("▲ Mean flow, mm", color=theme.warning)
 
     def show_state(self, state: State) -> None:
@@ -51,12 +54,14 @@ class ProgressPlot(pg.GraphicsLayoutWidget):
             self._draw(verdicts)
 
     def _draw(self, verdicts: Sequence[Verdict | None]) -> None:
-        figures = np.array([(v.iou, v.coverage, v.mean_flow_m) if v else (None,) * 3 for v in verdicts], float)
-        figures[:, 2] *= 1000
-        for curve, values in zip((self.iou, self.coverage, self.mean_flow_mm), figures.T, strict=True):
+        figures = np.array(
+            [(v.iou, v.coverage, v.improvement, v.mean_flow_m) if v else (None,) * 4 for v in verdicts], float
+        )
+        figures[:, -1] *= 1000
+        for curve, values in zip(self._curves, figures.T, strict=True):
             known = np.flatnonzero(np.isfinite(values))
             curve.setData(known, values[known])
-        top_mm = 10 * np.ceil(np.nanmax(figures[:, 2], initial=10.0) / 10)
+        top_mm = 10 * np.ceil(np.nanmax(figures[:, -1], initial=10.0) / 10)
         self._lengths.setYRange(0.0, top_mm, padding=0.1)
         self._lengths.getAxis("left").setTicks([[(mm, f"{mm:g}") for mm in (0.0, top_mm / 2, top_mm)]])
         last = max(len(verdicts) - 1, 4)

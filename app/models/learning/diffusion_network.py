@@ -1,0 +1,120 @@
+"""The `diffusion` policy's network: it denoises a sequence of picks and places, with DRAPER's horizons."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from app.models.learning.blocks import read_at
+from app.models.learning.flow_network import LOCAL, WHOLE, Sight
+from app.models.learning.heap_samples import Lesson, earlier_picture, later_drags
+from app.models.learning.pointing import Votes
+from app.models.learning.samples import Extras
+from app.models.learning.transporter_network import PLACE_SPAN, OnTransporter
+
+HORIZON = 4
+"""Actions predicted in flattening, from two pictures. A fold takes one of each, and only the first is ever made."""
+LEVELS = 100
+_NOISINGS = 4
+"""Of each sample, which is dear to look at."""
+_WIDTH = 192
+
+
+def signal_shares(levels: Tensor) -> Tensor:
+    """ᾱ of the squared-cosine schedule, from 1 at level 0 to nearly 0 at `LEVELS`."""
+    angles = (torch.stack([levels / LEVELS, torch.zeros_like(levels, dtype=torch.float)]) + 0.008) / 1.008
+    now, start = (angles * torch.pi / 2).cos().square()
+    return (now / start).clamp(1e-4, 1)
+
+
+class Context(NamedTuple):
+    sight: Sight
+    history: Tensor
+    picks: Votes
+
+
+class DiffusionNetwork(OnTransporter):
+    """The denoiser attends to the picture near the noisy action: the less noise is left, the nearer."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        actions = 4 * HORIZON
+        self.sequence = nn.Sequential(
+            nn.Linear(2 * WHOLE + LOCAL + actions + 4 + 2, _WIDTH),
+            nn.SiLU(),
+            nn.Linear(_WIDTH, _WIDTH),
+            nn.SiLU(),
+            nn.Linear(_WIDTH, actions),
+        )
+
+    @staticmethod
+    def extras_of(lesson: Lesson, rng: np.random.Generator) -> Extras:
+        drags, known = later_drags(lesson, HORIZON)
+        return Extras(earlier_picture(lesson, rng), drags.reshape(-1, 2), known)
+
+    def context(self, pictures: Tensor, earlier: Tensor) -> Context:
+        """`earlier` is the cloth before the last action, or zeros."""
+        sight, seen = self.see(pictures), earlier.flatten(1).any(dim=1)
+        history = torch.zeros_like(sight.whole)
+        if seen.any():
+            history[seen] = self.trunk(torch.cat([earlier, pictures[:, 3:]], dim=1)[seen])[1]
+        return Context(sight, history, self.pick_votes(sight))
+
+    def denoise(self, context: Context, noisy: Tensor, levels: Tensor) -> Tensor:
+        """The clean (batch, samples, HORIZON, 2, 2) actions behind noisy ones at (batch, samples) levels."""
+        shares = signal_shares(levels)[..., None]
+        hints, variances = noisy[:, :, 0] / shares.sqrt()[..., None], (1 - shares) / shares
+        picks = _expected(context.picks, hints[:, :, 0], variances)
+        votes = self.place_votes(context.sight, picks.detach())
+        places = _expected(votes, hints[:, :, 1].flatten(0, 1)[:, None], variances.flatten(0, 1)[:, None])
+        first = torch.stack([picks, places.view_as(picks)], dim=2)
+        whole = torch.cat([context.sight.whole, context.history], dim=1)[:, None].expand(-1, noisy.shape[1], -1)
+        given = (
+            whole,
+            read_at(context.sight.features, picks),
+            noisy.flatten(2),
+            first.flatten(2),
+            shares,
+            variances.log() / 4,
+        )
+        changes = self.sequence(torch.cat(given, dim=2)).unflatten(2, (HORIZON, 2, 2))
+        corrected = first + 0.05 * (1 - shares[..., None]).sqrt() * changes[:, :, 0]
+        return torch.cat([corrected[:, :, None], changes[:, :, 1:]], dim=2).clamp(-PLACE_SPAN, PLACE_SPAN)
+
+    def sample(self, context: Context, samples: int, steps: int, generator: torch.Generator) -> Tensor:
+        """(steps + 1, batch, samples, 2, 2): the first action, from noise to clean, by DDIM's steps."""
+        shape = len(context.history), samples
+        noisy = torch.randn(*shape, HORIZON, 2, 2, generator=generator)
+        trail, levels = [noisy[:, :, 0]], torch.linspace(0.97 * LEVELS**0.5, 0, steps + 1).square()
+        for level, (now, then) in zip(levels, signal_shares(levels).unfold(0, 2, 1), strict=False):
+            clean = self.denoise(context, noisy, level.expand(shape))
+            noisy = then.sqrt() * clean + ((1 - then) / (1 - now)).sqrt() * (noisy - now.sqrt() * clean)
+            trail.append(noisy[:, :, 0])
+        return torch.stack(trail)
+
+    def losses(
+        self, pictures: Tensor, flow: Tensor, mask: Tensor, picks: Tensor, places: Tensor, acts: Tensor, *extras: Tensor
+    ) -> dict[str, Tensor]:
+        earlier, later, known = extras
+        context, own = self.context(pictures, earlier), torch.stack([picks, places], dim=2)
+        # The episode's own sequence where its first drag was a good one; else the sample's moves, with no sequel.
+        clean = later.view(-1, 1, HORIZON, 2, 2).repeat(1, _NOISINGS, 1, 1, 1)
+        clean[known[:, 0] == 0, :, 0] = own.repeat(1, _NOISINGS // 2, 1, 1)[known[:, 0] == 0]
+        clean = clean.clamp(-PLACE_SPAN, PLACE_SPAN)
+        levels = torch.randint(1, LEVELS, clean.shape[:2], device=clean.device)
+        shares = signal_shares(levels)[..., None, None, None]
+        found = self.denoise(context, shares.sqrt() * clean + (1 - shares).sqrt() * torch.randn_like(clean), levels)
+        # As the error of the predicted noise, with the cap on its weight of Hang et al. (2023).
+        misses = ((found - clean).square() * (shares / (1 - shares)).clamp(1, 50)).mean(dim=(1, 3, 4))
+        terms = {"first": 20 * (misses[:, 0] * acts).mean(), "later": (misses * known)[:, 1:].mean()}
+        # The loss above cannot see differences finer than the least noise, which a fold needs.
+        return terms | self._surprises(context.sight, picks, places, acts)
+
+
+def _expected(votes: Votes, hints: Tensor, variances: Tensor) -> Tensor:
+    """The mean of the votes, given a noisy hint at each of (batch, hints, 2)."""
+    ways, own = hints[:, :, None] - votes.points[:, None], votes.spreads[:, None].square()
+    spreads = variances + own
+    weights = (votes.log_shares[:, None] - ways.square().sum(dim=3) / (2 * spreads) - spreads.log()).softmax(dim=2)
+    return (weights[..., None] * (votes.points[:, None] + ways * (own / spreads)[..., None])).sum(dim=2)

@@ -1,0 +1,106 @@
+"""SSFold's graph network, which says which edges of a cloud lie in the fabric. It is trained alone, and then frozen."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from scipy.spatial import KDTree
+from torch import Tensor, nn
+from torch.nn import functional
+
+from app.models.arrays import Floats
+from app.models.cloth.overhead import draw_overhead
+from app.models.learning.cloud import EDGE_FEATURES, REACH_VOXELS, Cloud, voxel_m
+from app.models.learning.dataset import read_kind
+from app.models.learning.episodes import Episode
+from app.models.learning.lessons import Lessons, split
+from app.models.learning.network import Network
+from app.models.learning.samples import draw
+
+WIDTH = 16
+_ROUNDS = 3
+_CLOUDS_PER_BATCH = 8
+_SLACK = 1.25
+"""An edge lies in the fabric if its ends are at most this many reaches apart there."""
+
+
+class EdgeNetwork(Network):
+    learning_rate = 0.008
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.edges = nn.Sequential(nn.Linear(EDGE_FEATURES, WIDTH), nn.ReLU(), nn.Linear(WIDTH, WIDTH))
+        self.to_points = nn.ModuleList(
+            nn.Sequential(nn.Linear(WIDTH, WIDTH), nn.ReLU(), nn.Linear(WIDTH, 2 * WIDTH)) for _ in range(_ROUNDS)
+        )
+        self.to_edges = nn.ModuleList(nn.Linear(WIDTH, WIDTH) for _ in range(_ROUNDS))
+        self.answer = nn.Linear(WIDTH, 1)
+
+    def forward(self, features: Tensor, neighbours: Tensor, near: Tensor) -> Tensor:
+        """(points, NEIGHBOURS): the log odds that each edge lies in the fabric."""
+        edges, weights = self.edges(features), near[..., None] / near.shape[1]
+        for to_points, to_edges in zip(self.to_points, self.to_edges, strict=True):
+            own, others = to_points((edges * weights).sum(dim=1)).chunk(2, dim=1)
+            edges = edges + to_edges((edges + own[:, None] + others[neighbours]).relu())
+        return self.answer(edges)[..., 0]
+
+    @torch.no_grad()
+    def in_fabric(self, cloud: Cloud) -> Floats:
+        """(points, NEIGHBOURS): how likely each edge is to lie in the fabric."""
+        parts = (
+            torch.from_numpy(part).to(self.answer.weight.device)
+            for part in (cloud.features, cloud.neighbours, cloud.near)
+        )
+        return self(*parts).sigmoid().cpu().numpy() * cloud.near
+
+    def losses(self, features: Tensor, neighbours: Tensor, near: Tensor, truth: Tensor) -> dict[str, Tensor]:
+        odds = self(features, neighbours, near)
+        return {"edges": functional.binary_cross_entropy_with_logits(odds[near], truth[near].float())}
+
+    def errors(self, features: Tensor, neighbours: Tensor, near: Tensor, truth: Tensor) -> dict[str, Tensor]:
+        """One minus F1: of the network, of calling every near pair an edge, and of the network on the cuts."""
+        found, truth = self(features, neighbours, near)[near] > 0, truth[near]
+        answers = {
+            "f1_shortfall": (found, truth),
+            "all_near_f1_shortfall": (near[near], truth),
+            "cut_f1_shortfall": (~found, ~truth),
+        }
+        return {
+            f"{name}_percent": 100
+            - 200 * (said & true).sum(dim=0, keepdim=True) / (said.sum() + true.sum()).clamp(min=1)
+            for name, (said, true) in answers.items()
+        }
+
+
+def edge_lessons(folders: Sequence[Path], cells: int) -> Lessons:
+    episodes = [*read_kind(folders, "heaps"), *read_kind(folders, "folds")]
+    training, held_out = (partial(_batches, part, cells) for part in split(episodes))
+    return Lessons(training, held_out, f"{len(episodes)} heaps and folds from `foldstation generate`")
+
+
+def _batches(episodes: Sequence[Episode], cells: int, rng: np.random.Generator) -> Iterator[list[Floats]]:
+    """Several clouds as one graph."""
+    while True:
+        clouds = [_labelled(episodes[k], cells, rng) for k in rng.integers(len(episodes), size=_CLOUDS_PER_BATCH)]
+        starts = np.cumsum([0, *(len(truth) for _, truth in clouds)])
+        parts = [
+            (cloud.features, cloud.neighbours + start, cloud.near, truth)
+            for (cloud, truth), start in zip(clouds, starts, strict=False)
+        ]
+        yield [np.concatenate(part) for part in zip(*parts, strict=True)]
+
+
+def _labelled(episode: Episode, cells: int, rng: np.random.Generator) -> tuple[Cloud, Floats]:
+    flat, now = episode.states[[0, rng.integers(1, len(episode.states))]].astype(float)
+    goal = flat - (flat - now).mean(axis=0) * (1, 1, 0)
+    drawing = draw(episode, now, goal, goal[:, :2], None, cells, rng)
+    cloud = Cloud.of(drawing.seen, drawing.window)
+    picture = draw_overhead(drawing.now, episode.triangles, drawing.window, flat[:, :2])
+    # A ragged mask can put a point just off the cloth; it belongs to the nearest cell that is on it.
+    shown = np.argwhere(picture[..., 0] > 0)
+    rows, columns = shown[KDTree(shown).query(cloud.cells[:, ::-1])[1]].T
+    fabric = picture[rows, columns, 1:]
+    apart = np.linalg.norm(fabric[cloud.neighbours] - fabric[:, None], axis=2)
+    return cloud, apart < _SLACK * REACH_VOXELS * voxel_m(drawing.window)
