@@ -10,6 +10,8 @@ from app.models.proposal import Proposal
 
 if TYPE_CHECKING:
     from app.models.cloth.body import Cloth
+    from app.models.cloth.folds import Carry
+    from app.models.cloth.particles import ParticleCloth
     from app.models.policies.heap import Heap
     from app.models.policies.situation import Situation
 
@@ -29,6 +31,10 @@ class Policy(ABC):
     @abstractmethod
     def propose(self, observation: Observation, goal: Observation | None) -> Proposal:
         """The next action towards the goal as it lies on the table; None means flatten."""
+
+    def intention(self, observation: Observation, goal: Observation, cloth: "ParticleCloth") -> "Carry | None":
+        """The action on the twin that the sub-goal stands for, if the policy knows it. Else the tracker finds one."""
+        return None
 
     def respond(self, situation: "Situation") -> Proposal:
         """What the tracker calls. A policy overrides it to use the tracker's flow or twin."""
