@@ -83,6 +83,11 @@ def find_aim(twin: Twin, cloth: ParticleCloth, goal: Observation, reading: Readi
     return Aim(cloth, best.carry, best.result, twin.matches(best.result, likeness))
 
 
+def aim_by(twin: Twin, cloth: ParticleCloth, goal: Observation, carry: Carry) -> Aim:
+    end = cloth.after(carry)
+    return Aim(cloth, carry, end, twin.matches(end, Likeness(goal, twin.size_m)))
+
+
 def _guesses(carries: Sequence[Carry], cloth: ParticleCloth) -> Iterator[Carry]:
     """Each of the network's actions with its picks on the twin's corners, and as a clean fold if that is another."""
     points_m, size_m = cloth.positions_m[:, :2].astype(float), cloth.mesh.size_m
