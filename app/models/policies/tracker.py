@@ -16,7 +16,7 @@ from app.models.policies.heap import Heap
 from app.models.policies.likeness import Likeness
 from app.models.policies.policy import Policy
 from app.models.policies.reading import Reader
-from app.models.policies.situation import Aim, Situation, find_aim
+from app.models.policies.situation import Aim, Situation, aim_by, find_aim
 from app.models.policies.twin import Twin
 from app.models.policies.verdict import judge
 from app.models.proposal import Call, Proposal, Verdict
@@ -113,7 +113,8 @@ class Tracker(Policy):
         if self._twin is None or cloth is None:
             self._aim = None
         elif self._aim is None or not self._aim.holds_for(cloth):
-            self._aim = find_aim(self._twin, cloth, goal, reading)
+            carry = None if self._tries else self._policy.intention(observation, goal, cloth)
+            self._aim = aim_by(self._twin, cloth, goal, carry) if carry else find_aim(self._twin, cloth, goal, reading)
         return Situation(observation, goal, size_m, reading, cloth, self._aim, self._tries)
 
     def _towards(self, situation: Situation) -> Proposal:
