@@ -3,11 +3,14 @@
 from pathlib import Path
 from typing import Any
 
+from app.models.keypoints.choosing import detector_weights
+from app.models.keypoints.detector import load_detector
 from app.models.learning.cards import read_card
 from app.models.learning.weights import load_weights, shipped_weights
 from app.models.policies.diffusion import DiffusionPolicy
 from app.models.policies.flow import FlowPolicy, NetworkPolicy
 from app.models.policies.human import HumanPolicy
+from app.models.policies.keypoints import AutoPolicy, KeypointPolicy
 from app.models.policies.one_arm import GainPolicy, MapPolicy
 from app.models.policies.oracle import Oracle
 from app.models.policies.own.policy import OwnPolicy
@@ -23,7 +26,8 @@ def built_in(name: str, arms: int, weights: Path | None, twin: bool) -> Tracker:
     # `auto` has several networks, and a file's card says which of them it replaces.
     replaced = "flow" if name == "human" else name
     if name == "auto":
-        replaced = "transporter" if weights and read_card(weights)["policy"] == "transporter" else "flow"
+        trained_for = read_card(weights)["policy"] if weights else None
+        replaced = trained_for if trained_for in ("transporter", "keypoints") else "flow"
     hashes: dict[str, str] = {}
 
     def network(of: str) -> Any:
@@ -41,6 +45,10 @@ def built_in(name: str, arms: int, weights: Path | None, twin: bool) -> Tracker:
     if name in _ONE_ARM:  # they do not ask the twin, and keeping one would take most of a decision's time
         return Tracker(_ONE_ARM[name](network(name), arms), reader, hashes, with_twin=False)
     folder = NetworkPolicy(Reader(network(name), views=1), arms) if name == "flow-paper" else FlowPolicy(reader, arms)
+    if name in ("keypoints", "auto"):
+        detector = load_detector(detector_weights(name, weights) if name == "auto" else weights)
+        folder = (AutoPolicy if name == "auto" else KeypointPolicy)(reader, arms, detector)
+        hashes["keypoints"] = detector.sha256
     flattener = GainPolicy(network("transporter"), arms)
     return Tracker(folder, reader, hashes, twin, flattener)
 
