@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from app.models.policies.tracker import Tracker
 
 
-_BUILT_IN = ["flow", "flow-paper", "human", "diffusion", "transporter", "two-stream", "oracle", "auto"]
+_BUILT_IN = ["flow", "flow-paper", "human", "keypoints", "diffusion", "transporter", "two-stream", "oracle", "auto"]
 
 
 def policy_names() -> list[str]:
