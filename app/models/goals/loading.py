@@ -6,13 +6,16 @@ from app.models.errors import BadInput, StorageFault
 from app.models.frame import Frame
 from app.models.goal import FLATTEN, Goal
 from app.models.goals.folders import START, find_goal, is_goal_path
+from app.models.goals.garment_goals import BY_TYPE
 from app.models.goals.recipe import MAX_SUBGOALS, RECIPE_SUFFIXES, builtin_goal_names
 from app.models.observation import Observation
 from app.models.perception.observe import observe
 from app.models.yaml_file import choices
 
 
-def load_goal(spec: str | Path, flat: Observation, depth_scale_m: float | None = None) -> Goal:
+def load_goal(
+    spec: str | Path, flat: Observation, depth_scale_m: float | None = None, detector_weights: Path | None = None
+) -> Goal:
     """A built-in name, a recipe, a picture, a frame or a folder of them, where it was pictured: not yet aligned.
 
     A recipe is simulated on a cloth like `flat`, and a picture without a camera of its own takes that of `flat`.
@@ -24,11 +27,11 @@ def load_goal(spec: str | Path, flat: Observation, depth_scale_m: float | None =
         from app.models.goals.picturing import picture_recipe
 
         if not is_bare_name:
-            return picture_recipe(path, flat)
-        if spec in builtin_goal_names():
-            return picture_recipe(spec, flat)
+            return picture_recipe(path, flat, detector_weights)
+        if spec in (BY_TYPE, *builtin_goal_names()):
+            return picture_recipe(spec, flat, detector_weights)
         if not spec or not is_goal_path(path):
-            names = [FLATTEN, *builtin_goal_names()]
+            names = [FLATTEN, BY_TYPE, *builtin_goal_names()]
             raise BadInput(f"The goal {spec!r} is neither a file nor built in. {choices(spec, names)}")
     paths = find_goal(path)
     if len(paths.subgoals) > MAX_SUBGOALS:
