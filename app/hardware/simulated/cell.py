@@ -11,13 +11,13 @@ from app.hardware.manipulator import measure
 from app.hardware.simulated.arms import simulated_manipulators
 from app.hardware.simulated.camera import SimulatedCamera
 from app.hardware.simulated.clock import SimulatedClock
+from app.hardware.simulated.wardrobe import Wardrobe
 from app.hardware.simulated.world import World
 from app.models.arrays import Pose
 from app.models.camera import Intrinsics, Viewpoint, looking_down
 from app.models.cloth.body import Cloth
 from app.models.cloth.crumpling import crumple
 from app.models.cloth.fabric import Fabric
-from app.models.cloth.mesh import rectangle
 from app.models.cloth.particles import ParticleCloth
 from app.models.cloth.scene import Scene
 from app.models.cloth.sensor import SensorNoise
@@ -35,6 +35,7 @@ class SimulatedCell(Cell):
     world: World
     """The truth, for scoring and oracles. No policy sees it."""
     next_cloth: Callable[[], Cloth] | None = None
+    wardrobe: Wardrobe | None = None
 
     async def capture_empty_table(self) -> Frame:
         return self._calibrated(await self.camera.capture(with_cloth=False))
@@ -88,16 +89,16 @@ def cell_with_towel(name: str, file: CellFile, seed: int, paced: bool) -> Simula
     """The cell that a file's `simulated` section describes."""
     given, rng = file.simulated, np.random.default_rng(seed)
     assert given
-    mesh, fabric = rectangle(*given.towel_m), Fabric(given.thickness_m, given.stiffness, given.friction)
+    wardrobe, fabric = Wardrobe(given, seed), Fabric(given.thickness_m, given.stiffness, given.friction)
 
     def next_cloth() -> Cloth:
         turn_rad, bearing_rad = rng.uniform(-np.pi, np.pi, 2)
         shift_m = given.shift_m * np.sqrt(rng.uniform()) * np.array([np.cos(bearing_rad), np.sin(bearing_rad)])
-        return ParticleCloth(mesh, fabric, similarity(turn_rad, shift_m))
+        return ParticleCloth(wardrobe.mesh(), fabric, similarity(turn_rad, shift_m))
 
     lens = Intrinsics.centred(*given.resolution_px, _FOCAL_PER_SHORT_SIDE * min(given.resolution_px))
     viewpoint = Viewpoint(lens, looking_down(given.camera_height_m, np.radians(given.camera_tilt_deg)))
     scene = Scene(viewpoint, SensorNoise(depth_m=given.depth_noise_m), seed)
     cell = simulated_cell(next_cloth(), scene, file, paced=paced, name=name)
-    cell.next_cloth = next_cloth
+    cell.next_cloth, cell.wardrobe = next_cloth, wardrobe
     return cell
