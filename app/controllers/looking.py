@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from app.controllers import witnessing
+from app.controllers.dressing import change_cloth_for
 from app.controllers.options import Options
 from app.controllers.progress import Progress
 from app.controllers.station import Station
@@ -14,6 +15,7 @@ from app.models.errors import BadInput, DeviceFault
 from app.models.goal import FLATTEN, Goal
 from app.models.goals.flat import after_flattening, flatten_goal, laid_on_flattened, needs_flattening
 from app.models.goals.loading import load_goal
+from app.models.keypoints.choosing import detector_weights
 from app.models.layout import Mode
 from app.models.observation import Observation
 from app.models.perception.alignment import align_goal
@@ -101,6 +103,10 @@ def forget_marks(station: Station) -> None:
 
 async def lay_goal(station: Station, options: Options, flatten_first: bool = False) -> None:
     """Load the goal of `options`, align it, and start on its first sub-goal. A failure changes nothing."""
+    if change_cloth_for(options.goal, station.cell):
+        forget_marks(station)
+        station.update(flat=None)
+        await look(station)
     state, goal = station.state, None
     if options.goal is not None and state.flat and state.observation:
         arguments = options.goal, options, state.flat, state.observation, flatten_first
@@ -123,7 +129,8 @@ def _laid(
 ) -> Goal:
     if spec == FLATTEN:
         return flatten_goal(flat, current)
-    goal = spec if isinstance(spec, Goal) else load_goal(spec, flat, options.depth_scale_m)
+    detector = detector_weights(options.policy, options.weights)
+    goal = spec if isinstance(spec, Goal) else load_goal(spec, flat, options.depth_scale_m, detector)
     if not goal.subgoals:
         raise BadInput(f"The goal '{goal.name}' has no sub-goal.")
     if flatten_first:
