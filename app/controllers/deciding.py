@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from app.controllers import looking, offering
 from app.controllers.draft import Draft
+from app.controllers.dressing import change_cloth_for
 from app.controllers.preloading import preload_simulator
 from app.controllers.progress import Mark, Progress
 from app.controllers.state import Step
@@ -21,6 +22,7 @@ async def refresh(station: Station) -> None:
     """Do whatever is still missing before the operator's turn, so that it also picks up after any error."""
     if station.state.mode is None:
         await station.use_cell(station.options.cell)
+        change_cloth_for(station.options.goal, station.cell)
     offering.withdraw(station)
     if station.state.stopped or station.state.design:
         return
