@@ -5,6 +5,7 @@ from pathlib import Path
 
 from app.models.goal import FLATTEN, Goal
 from app.models.goals.loading import load_goal, observe_file
+from app.models.keypoints.choosing import detector_weights
 from app.models.observation import Observation
 from app.models.perception.alignment import align_goal, subgoal_shown
 from app.models.perception.corners import find_corners
@@ -39,7 +40,7 @@ def predict(
     observation = observe_file(frame_path, depth_scale_m, whole=not flattens)
     subgoal, flat = None, None
     if goal_spec is not None and not flattens:
-        goal = load_goal(goal_spec, observation, depth_scale_m)
+        goal = load_goal(goal_spec, observation, depth_scale_m, detector_weights(policy_name, weights))
         subgoal, flat = _next_step(goal if fixed_goal else align_goal(goal, observation), observation)
 
     # Imported last: torch takes seconds, and bad input should not have to wait for it.
