@@ -27,6 +27,9 @@ from app.controllers.state import State
 from app.controllers.station import Station
 from app.models.frame import Frame
 from app.models.goal import Goal
+from app.models.goals.garment_goals import BY_TYPE
+from app.models.keypoints.choosing import detector_weights
+from app.models.learning.shelf import policy_of
 from app.models.policies.policy import Policy
 
 if TYPE_CHECKING:
@@ -39,7 +42,7 @@ class Folding:
     def __init__(self, options: Options, listener: Callable[[State], None] = lambda state: None) -> None:
         """Without a goal, every policy but `human` starts on `FIRST_GOAL`."""
         if options.goal is None and options.policy != "human":
-            options = replace(options, goal=FIRST_GOAL)
+            options = replace(options, goal=BY_TYPE if policy_of(str(options.policy)) == "keypoints" else FIRST_GOAL)
         self._station = Station(options, listener)
         self._editor = Editor(self._station)
         self._jobs = Jobs(self._station, after=self._editor.foresee)
@@ -56,6 +59,11 @@ class Folding:
     @property
     def fixed_goal(self) -> bool:
         return self._station.options.fixed_goal
+
+    @property
+    def detector_weights(self) -> Path | None:
+        """Of the policy's fine-tuned keypoint detector, if it has one."""
+        return detector_weights(self._station.options.policy, self._station.options.weights)
 
     def frame(self) -> Frame | None:
         """The newest live frame, at no cost: poll it. Each new frame is a new object."""
@@ -230,6 +238,9 @@ class Folding:
     def set_region(self, polygon_px: list[Pixel] | None) -> None:
         """Look for the cloth inside this polygon only; None looks everywhere."""
         self._jobs.queue(choosing.correct_mask, {"region_px": polygon_px})
+
+    def set_segment_anything(self, used: bool) -> None:
+        self._jobs.queue(choosing.correct_mask, {"segment_anything": used})
 
     def clear_mask_hints(self) -> None:
         """Forget the marks and the region. The picture of the empty table stays."""
