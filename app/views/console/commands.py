@@ -8,6 +8,7 @@ from app.controllers.progress import Mark
 from app.controllers.state import Phase, State
 from app.models.layout import Mode
 from app.views.console import asking, reviewing, teaching
+from app.views.console.keypoints import commands as keypoints
 from app.views.console.study import commands as study
 from app.views.console.tools import Tool
 
@@ -177,6 +178,9 @@ MENUS: dict[str, list[list[Command]]] = {
          _tool("region_tool", "Mask: draw the region to look in", "4", Tool.REGION)],
         [Command("empty_table", "Picture the empty table", "Ctrl+T", lambda c: c.folding.picture_empty_table(),
                  _can_choose),
+         Command("segment_anything", "Mask: use Segment Anything", "5",
+                 lambda c: c.folding.set_segment_anything(not c.state.hints.segment_anything), _can_choose,
+                 lambda c: c.state.hints.segment_anything),
          Command("clear_mask", "Clear the marks and the region", "Ctrl+Backspace",
                  lambda c: c.folding.clear_mask_hints(), _can_choose)],
     ],
@@ -187,11 +191,14 @@ MENUS: dict[str, list[list[Command]]] = {
     ],
     "&Teach": [
         [Command("demonstrate", "Demonstrations…", "Ctrl+H", teaching.demonstrate),
+         Command("label", "Label keypoints…", "Ctrl+J", keypoints.label),
          Command("train", "Train a policy…", "Ctrl+Shift+T", teaching.train)],
     ],
     "&View": [
         [Command("zoom_cloth", "Zoom to the cloth", "Z", lambda c: c.zoom_to_cloth(), lambda s: s.observation),
          Command("zoom_whole", "Show the whole picture", "0", lambda c: c.zoom_to_picture())],
+        [Command("keypoints", "Show live keypoints", "J", keypoints.toggle_live,
+                 checked=lambda c: c.camera.keypoints.is_on(c.state))],
         [Command("reset_layout", "Reset the layout", "Ctrl+0", lambda c: c.docks.arrange())],
     ],
     "&Help": [
