@@ -81,6 +81,7 @@ class Console(QMainWindow):
             await self._closed.wait()
         finally:
             self.feed.stop()
+            self.camera.keypoints.stop()
             for task in (listing, *self._questions.values()):
                 task.cancel()
             await self.folding.close()
