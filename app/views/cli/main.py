@@ -7,13 +7,28 @@ from typing import Annotated
 import typer
 
 from app.models.errors import FoldstationError
-from app.views.cli import bench, calibrate, demos, doctor, export, generate, predict, replay, run, show, study, train
+from app.views.cli import (
+    bench,
+    calibrate,
+    demos,
+    doctor,
+    export,
+    generate,
+    keypoints,
+    predict,
+    replay,
+    run,
+    show,
+    study,
+    train,
+)
 from app.views.cli.options import CellOption, FixedGoalOption, OutOption, PolicyOption, SeedOption, WeightsOption
 from app.views.cli.output import say
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 cli.command()(run.run)
 cli.command()(predict.predict)
+cli.command()(keypoints.keypoints)
 cli.command()(show.show)
 cli.command()(replay.replay)
 cli.command()(export.export)
