@@ -16,6 +16,7 @@ from app.models.errors import BadInput
 from app.models.evaluation.case import Case, Outcome
 from app.models.evaluation.ffn import ffn_case, list_ffn_goals
 from app.models.evaluation.fold import fold_case, goal_names
+from app.models.evaluation.garments import garment_case, garments_summary
 from app.models.evaluation.heaps import GOALS_FROM_HEAPS, crumpled_fold_case, flatten_case
 from app.models.evaluation.summary import Row, crumpled_fold_summary, ffn_summary, flatten_summary, fold_summary
 from app.models.evaluation.verdicts import judge_case
@@ -27,7 +28,7 @@ from app.models.relief import Relief
 from app.models.yaml_file import choices
 
 FOLD_CASES = 200
-_CASES = {"fold": FOLD_CASES, "flatten": 100, "crumpled-fold": 150}
+_CASES = {"fold": FOLD_CASES, "flatten": 100, "crumpled-fold": 150, "garments": 150}
 _PICTURE_CELLS = 160
 _VERDICT_CASES_PER_CASE = 0.3
 
@@ -72,8 +73,11 @@ class Benchmark:
 
     def _drawn_cases(self, names: Sequence[str]) -> list[Callable[[], Case]]:
         numbers = range(self.cases or _CASES[self.suite])
-        if self.suite == "flatten":
-            return [partial(flatten_case, k, self.world, self.seed) for k in numbers]
+        if self.suite in ("flatten", "garments"):
+            return [
+                partial(flatten_case if self.suite == "flatten" else garment_case, k, self.world, self.seed)
+                for k in numbers
+            ]
         make = fold_case if self.suite == "fold" else crumpled_fold_case
         return [partial(make, k, self.world, self.seed, names[k % len(names)]) for k in numbers]
 
@@ -95,7 +99,12 @@ class Benchmark:
     def summary(self) -> dict[str, Row]:
         if self.suite == "fold":
             return fold_summary(self.outcomes, self.verdicts)
-        summaries = {"ffn": ffn_summary, "flatten": flatten_summary, "crumpled-fold": crumpled_fold_summary}
+        summaries = {
+            "ffn": ffn_summary,
+            "flatten": flatten_summary,
+            "garments": garments_summary,
+            "crumpled-fold": crumpled_fold_summary,
+        }
         return summaries[self.suite](self.outcomes)
 
 
@@ -113,8 +122,8 @@ def play(
         )
     )
     scores = case.score(cloth.positions_m) | {"reached": result.reached, "actions": result.actions}
-    assert result.state.goal
-    subgoals = result.state.goal.subgoals
+    assert result.state.flat
+    subgoals = result.state.goal.subgoals if result.state.goal else (result.state.flat,)  # a garment may be declined
     if scores.get("success") is False:
         scores["actions"] = sum(result.state.progress.at(index).limit for index in range(len(subgoals)))
     wanted = subgoals[-1]
