@@ -18,6 +18,8 @@ class Suite(StrEnum):
     FOLD = "fold"
     FLATTEN = "flatten"
     CRUMPLED_FOLD = "crumpled-fold"
+    GARMENTS = "garments"
+    KEYPOINTS = "keypoints"
 
 
 class Gripper(StrEnum):
@@ -35,7 +37,9 @@ class World(StrEnum):
 def bench(
     suite: Annotated[Suite, Argument()],
     policy: PolicyOption = "auto",
-    goals: Annotated[Path | None, Option(metavar="PATH", help="For ffn: the folder of FabricFlowNet's goals.")] = None,
+    goals: Annotated[
+        Path | None, Option(metavar="PATH", help="FabricFlowNet's folder for ffn; a COCO file for keypoints.")
+    ] = None,
     world: Annotated[World, Option(help="The engine that moves the cloth.")] = World.BUILTIN,
     cases: Annotated[int | None, Option(metavar="N", min=1, max=100_000, help="Spread evenly over the goals.")] = None,
     seed: Annotated[int, Option(metavar="N", min=0)] = 0,
@@ -51,27 +55,38 @@ def bench(
     from platformdirs import user_data_path
 
     from app.controllers.benchmark import Benchmark
+    from app.controllers.keypoint_benchmark import KeypointBenchmark
     from app.models.errors import BadInput
+    from app.models.keypoints.choosing import detector_weights
     from app.models.pictures import write_picture
     from app.models.policies.catalogue import load_policy
     from app.models.records.session import require_new_folder
     from app.models.storage import write_whole
     from app.views.reports.benchmark import contact_sheet, table
+    from app.views.reports.keypoints import keypoint_sheet
 
     if policy == "human":
         raise BadInput("The human policy takes clicks, so it cannot run a benchmark.")
     out = out or user_data_path("foldstation") / "benchmarks" / f"{datetime.now():%Y-%m-%d_%H-%M-%S_%f}_{suite}"
     require_new_folder(out)
     arms = arms or (1 if suite in (Suite.FLATTEN, Suite.CRUMPLED_FOLD) else 2)
-    new_policy = partial(load_policy, policy, arms, weights)
-    benchmark = Benchmark(suite, new_policy, goals, world, cases, seed, arms, only or (), gripper)
-    benchmark.new_policy()  # so that a wrong name or file is reported before any work
+    benchmark: Any
+    if suite is Suite.KEYPOINTS:
+        benchmark = KeypointBenchmark(goals, cases, seed, weights or detector_weights(policy, None))
+    else:
+        new_policy = partial(
+            load_policy, "keypoints" if (suite, policy) == (Suite.GARMENTS, "auto") else policy, arms, weights
+        )
+        benchmark = Benchmark(suite, new_policy, goals, world, cases, seed, arms, only or (), gripper)
+        new_policy()  # so that a wrong name or file is reported before any work
     with progress_bar(suite, benchmark.total) as advance:
         for _ in benchmark.run(workers):
             advance()
     summary = benchmark.summary()
     write_whole(out / "table.md", table(summary).encode())
-    write_picture(out / "worst.png", contact_sheet(benchmark.outcomes))
+    write_picture(
+        out / "worst.png", (keypoint_sheet if suite is Suite.KEYPOINTS else contact_sheet)(benchmark.outcomes)
+    )
     say(f"The table and the worst cases are in {out}")
     result = {
         "summary": _nested({key: row.measured and row.measured.mean for key, row in summary.items()}),
