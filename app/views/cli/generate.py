@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from app.hardware.locks import giving_way_to_armed_cells
+from app.views.cli.keypoint_data import generate_keypoints
 from app.views.cli.options import WorkersOption
 from app.views.cli.output import JsonOption, print_result, progress_bar
 
@@ -15,9 +16,10 @@ from app.views.cli.output import JsonOption, print_result, progress_bar
 class Data(StrEnum):
     FOLDS = "folds"
     HEAPS = "heaps"
+    KEYPOINTS = "keypoints"
 
 
-_EPISODES = {Data.FOLDS: 6900, Data.HEAPS: 2000}
+_EPISODES = {Data.FOLDS: 6900, Data.HEAPS: 2000, Data.KEYPOINTS: 8000}
 _SEED = Option(metavar="N", min=0)
 
 
@@ -26,13 +28,17 @@ def generate(
     kind: Annotated[Data, Argument()] = Data.FOLDS,
     out: Annotated[Path | None, Option(metavar="DIR", help="Else training/KIND.")] = None,
     episodes: Annotated[
-        int | None, Option(metavar="N", min=1, max=10_000_000, help="Rounded up to a multiple of 50.")
+        int | None,
+        Option("--episodes", "--pictures", metavar="N", min=1, max=10_000_000, help="Rounded up to a multiple of 50."),
     ] = None,
     seed: Annotated[int, _SEED] = 0,
     weights: Annotated[
         Path | None, Option(metavar="FILE", help="For heaps: the `oracle` or `transporter` that works on them.")
     ] = None,
     untaught: Annotated[bool, Option("--untaught", help="For heaps: work on them by a rule of thumb.")] = False,
+    photos: Annotated[
+        Path | None, Option(metavar="DIR", help="For keypoints: photos to label and to cut fabrics from.")
+    ] = None,
     workers: WorkersOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -42,6 +48,9 @@ def generate(
     from app.models.learning.making import episode_maker
 
     out = out or Path("training", kind)
+    if kind is Data.KEYPOINTS:
+        generate_keypoints(out, episodes or _EPISODES[kind], photos, seed, workers, as_json)
+        return
     shards = -(-(episodes or _EPISODES[kind]) // EPISODES_PER_SHARD)
     missing = [shard for shard in range(shards) if not shard_path(out, kind, seed, shard).exists()]
     episodes = shards * EPISODES_PER_SHARD
