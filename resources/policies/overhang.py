@@ -1,6 +1,7 @@
-"""Folds whatever sticks out furthest from the goal onto the goal's far side. Good for `diagonal`."""
+"""Mirrors the point that sticks out furthest from the goal in the goal's edge. Good for `diagonal`."""
 
 import numpy as np
+from scipy.ndimage import distance_transform_edt
 
 from app import HeatLayer, Observation, Policy, Proposal
 
@@ -10,16 +11,15 @@ class Overhang(Policy):
         if goal is None:  # asked to flatten
             return Proposal()
         grid = observation.grid
-        rows, columns = np.nonzero(observation.mask)
-        cloth_m = grid.to_table(np.column_stack([columns, rows]))
+        in_goal = goal.grid.resample(goal.mask, grid) > 0.5
+        overhang = distance_transform_edt(~in_goal) * observation.mask
+        if not overhang.any():
+            return Proposal()
 
-        # How far each point of the cloth lies outside the goal, and which way is back.
-        ways_m = goal.outline_m[::4] - cloth_m[:, None]
-        outside_m = np.linalg.norm(ways_m, axis=2).min(axis=1) * (goal.grid.sample(goal.mask, cloth_m) < 0.5)
-        furthest = outside_m.argmax()
-        to_crease_m = min(ways_m[furthest], key=np.linalg.norm)
-        move = observation.move(cloth_m[furthest], cloth_m[furthest] + 2 * to_crease_m)
+        row, column = np.unravel_index(overhang.argmax(), overhang.shape)
+        pick_m = grid.to_table((column, row))
+        crease_m = goal.outline_m[np.linalg.norm(goal.outline_m - pick_m, axis=1).argmin()]
+        move = observation.move(pick_m, 2 * crease_m - pick_m)
 
-        heat = np.zeros(observation.mask.shape)
-        heat[rows, columns] = (outside_m / max(outside_m.max(), 1e-6)) ** 8
-        return Proposal(moves=(move,), layers=(HeatLayer("Overhang", "pick", grid, heat),))
+        heat = HeatLayer("Overhang", "pick", grid, (overhang / overhang.max()) ** 8)
+        return Proposal(moves=(move,), layers=(heat,))

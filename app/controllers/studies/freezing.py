@@ -76,7 +76,7 @@ def draw_up(study: Study) -> Protocol:
         grasp={key: given.get(key, getattr(cell, key)) for key in ("grasp_inset_m", "grasp_yaw")},
         tasks={entry.name: _task(entry, rules, cell.mode) for entry in study.goals},
         cloths={entry.name: _simulated(entry, cell) for entry in study.cloths},
-        sha256={entry.name: _sha256(entry, len(cell.arms)) for entry in study.policies},
+        sha256={entry.name: _sha256(entry, cell) for entry in study.policies},
         code_names=draw_code_names(study),
         trials=schedule(study),
     )
@@ -131,7 +131,9 @@ def _simulated(entry: ClothEntry, cell: CellFile) -> dict[str, Any] | None:
     return section.model_dump(mode="json")
 
 
-def _sha256(entry: PolicyEntry, arms: int) -> dict[str, str]:
-    policy = load_policy(entry.policy, arms, entry.weights)
+def _sha256(entry: PolicyEntry, cell: CellFile) -> dict[str, str]:
+    policy = load_policy(entry.policy, len(cell.arms), entry.weights)
     policy.close()
+    if policy.reads_truth and cell.mode is Mode.LIVE:
+        raise BadInput(f"The policy {entry.name} reads the simulator's true state, which a real cell does not have.")
     return policy.weights_sha256

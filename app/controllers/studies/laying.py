@@ -28,6 +28,8 @@ class Laying:
         """For a crumpled start: the cloth, pictured flat once in the study."""
         self.match: float | None = None
         """The IoU of the live picture with the ghost; None where it shows no whole cloth."""
+        self.viewpoint = self.ghost.viewpoint if self.ghost else None
+        """Of the live picture: the camera may have been moved, and calibrated again, since the ghost was taken."""
 
     @property
     def needs_flat(self) -> bool:
@@ -40,7 +42,8 @@ class Laying:
             if frame := station.cell.latest():
                 posed = replace(frame, table_from_camera=station.cell.camera_pose())
                 with suppress(BadInput):
-                    match = (await asyncio.to_thread(observe, posed, station.state.hints)).iou(self.ghost)
+                    seen = await asyncio.to_thread(observe, posed, station.state.hints)
+                    match, self.viewpoint = seen.iou(self.ghost), seen.viewpoint
             self.match = match
             changed()
             await asyncio.sleep(_GLANCE_PERIOD_S)

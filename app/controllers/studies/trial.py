@@ -164,7 +164,7 @@ class TrialLoop(Folding):
         await station.release()
         if self.stage is Stage.PREPARING:
             await self._prepare(station)
-        elif self.stage is Stage.RUNNING and station.state.proposal:
+        elif self.stage is Stage.RUNNING and station.state.moves:
             await offering.offer_again(station)
         elif self.stage is Stage.RUNNING:
             await deciding.refresh(station)

@@ -51,7 +51,7 @@ class Comparison:
     @property
     def finding(self) -> str:
         if self.too_few:
-            return f"too few {self.unit}s to tell: {self.units_needed} are the least"
+            return f"too few {self.unit}s to tell: it takes at least {self.units_needed}"
         if self.holm_p >= ALPHA:
             return "no difference shown"
         return f"higher for {self.first if self.test.difference > 0 else self.second}"

@@ -156,6 +156,25 @@ def test_on_a_real_table_a_fault_voids_the_trial_which_is_run_again_from_the_gho
     assert valid.match > 0.97 and valid.worst_mm is None and ledger.unrated() == [valid]
 
 
+def test_a_stop_between_two_actions_costs_the_policy_nothing(frozen):
+    ledger = frozen("nudging", "goals: [{goal: half, actions: 2}]")
+
+    async def play():
+        def stop_after_the_first():
+            if len(loop.state.steps) == 1 and not stops:
+                stops.append(True)
+                loop.stop()
+
+        stops, loop = [], TrialLoop(ledger, ledger.pending()[0], stop_after_the_first)
+        assert (await after(loop, loop.open, loop.begin)).stopped and loop.stage is Stage.RUNNING
+        await after(loop, loop.release)
+        await loop.close()
+        return loop.attempt
+
+    attempt = asyncio.run(play())
+    assert (attempt.ending, len(attempt.measures.iou)) == (Ending.BUDGET, 3)
+
+
 def test_arms_left_astray_are_brought_home_before_the_cloth_is_looked_at(real_table, monkeypatch):
     ledger, _ = real_table
 

@@ -31,7 +31,11 @@ def test_holm_steps_down():
 @pytest.mark.parametrize(
     ("keys", "units", "finding"),
     [
-        ({"policies": ["a", "human"], "participants": 2, "repeats": 10}, 2, "too few participants to tell: 7 are"),
+        (
+            {"policies": ["a", "human"], "participants": 2, "repeats": 10},
+            2,
+            "too few participants to tell: it takes at least 7",
+        ),
         ({"policies": ["a", "human"], "participants": 7, "repeats": 1}, 7, "higher for a"),
         ({"policies": ["a", "b"], "repeats": 6}, 6, "too few starts"),
         ({"policies": ["a", "b"], "repeats": 7}, 7, "higher for a"),

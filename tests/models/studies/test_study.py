@@ -3,6 +3,7 @@ from collections import Counter
 import pytest
 
 from app.models.errors import BadInput
+from app.models.policies.catalogue import policy_names
 from app.models.studies.protocol import schedule
 from app.models.studies.study import example_studies, read_study
 from tests.paper_study import ledger_of, study_of
@@ -42,6 +43,7 @@ def test_a_mistake_is_named(keys, cause):
 def test_drapers_protocols_have_the_papers_thirty_trials_a_policy():
     studies = [read_study(name) for name in example_studies()]
     assert [study.counted_trials / len(study.policies) for study in studies] == [30, 30]
+    assert {entry.policy for study in studies for entry in study.policies} <= set(policy_names())
 
 
 def test_every_policy_has_each_start_once_after_the_participants_practice():

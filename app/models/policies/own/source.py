@@ -21,12 +21,8 @@ def plug_in_names() -> list[str]:
     return sorted(entry_points(group=_GROUP).names)
 
 
-def is_policy_file(name: str) -> bool:
-    return name.lower().endswith(".py")
-
-
-def is_own(name: str) -> bool:
-    return is_policy_file(name) or name in plug_in_names()
+def is_policy_file(name: str | Path) -> bool:
+    return str(name).lower().endswith(".py")
 
 
 @dataclass(frozen=True)

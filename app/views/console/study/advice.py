@@ -21,7 +21,7 @@ def advice(loop: TrialLoop) -> str:
 
 
 def _before(loop: TrialLoop) -> str:
-    laying, cloth = loop.laying, loop.trial.cloth
+    laying, cloth = loop.laying, f"“{loop.trial.cloth}”"
     who = "" if loop.by_person or not loop.trial.participant else " The participant must not watch this trial."
     if laying is None:
         return "Start when you are ready. The time runs from then."

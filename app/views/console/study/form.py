@@ -22,7 +22,6 @@ from PySide6.QtWidgets import (
 )
 
 from app.models.errors import FoldstationError
-from app.models.goal import FLATTEN
 from app.models.studies.study import HUMAN, Rules, Study
 from app.models.yaml_file import validated
 from app.views.console import dialogs
@@ -33,7 +32,7 @@ from app.views.console.theme import set_tone
 class Checklist(QListWidget):
     def __init__(self, names: Sequence[str], ticked: Sequence[str]) -> None:
         super().__init__()
-        for name in dict.fromkeys(names):
+        for name in names:
             self.add(name, name in ticked)
 
     def add(self, name: str, ticked: bool = True) -> None:
@@ -54,7 +53,7 @@ class StudyForm(QDialog):
         rules = Rules()
         self.name, self.cloths, self.cell = QLineEdit("My study"), QLineEdit("towel"), QComboBox()
         self.cell.addItems(list(dict.fromkeys([cell, *cells])))
-        self.policies, self.goals = Checklist(policies, ["flow", HUMAN]), Checklist([FLATTEN, *goals], ["half"])
+        self.policies, self.goals = Checklist(policies, ["flow", HUMAN]), Checklist(goals, ["half"])
         self.repeats, self.participants = _count(1, 1000, 5), _count(1, 200, 1)
         self.practice, self.seed = _count(0, 20, 1), _count(0, 2**31 - 1, 0)
         self.spare, self.flatten = _count(0, 100, rules.spare_actions), _count(1, 200, rules.flatten_actions)

@@ -14,13 +14,13 @@ from app.models.frame import Frame
 from app.models.goal import Goal
 from app.views.console import asking, dialogs
 from app.views.console.actions import CommandButton
-from app.views.console.annotations import cloth_outline
 from app.views.console.camera_panel import CameraPanel
 from app.views.console.canvas import SharedView
 from app.views.console.evidence_panels import SubgoalPanel
 from app.views.console.feed import LiveFeed
 from app.views.console.labels import plain_label
 from app.views.console.overlays import TOP_RIGHT, Caption, Outline, Overlay
+from app.views.console.projection import outlines_on_table
 from app.views.console.side_window import SideWindow
 from app.views.console.strip import SubgoalStrip
 from app.views.console.study.advice import advice
@@ -55,6 +55,7 @@ class TrialPage(QWidget):
             plain_label(name="instruction"),
         )
         self.side_title, self.side, self.strip = plain_label(name="muted"), SubgoalPanel(self._view), SubgoalStrip()
+        self.side.absent = "Shown once the trial has started"
         menu = window.menus.addMenu("&Trial")
         for name, (text, keys, run) in _PLAIN.items():
             action = window.command(menu, name, text, keys, partial(self._run, run))
@@ -136,9 +137,9 @@ class TrialPage(QWidget):
             self.buttons[name].setVisible(loop.by_person)
 
     def _ghost(self, loop: TrialLoop) -> Iterator[Overlay]:
-        if (laying := loop.laying) and laying.ghost and loop.stage is Stage.READY:
+        if (laying := loop.laying) and laying.ghost and laying.viewpoint and loop.stage is Stage.READY:
             match = "–" if laying.match is None else f"{laying.match:.0%}"
-            yield Outline(cloth_outline(laying.ghost).edges_px, GHOST, dashed=True)
+            yield Outline(outlines_on_table(laying.ghost.mask, laying.ghost.grid, laying.viewpoint), GHOST, dashed=True)
             yield Caption(f"Match {match} · {laying.least_match:.0%} is needed", TOP_RIGHT)
 
     def _show_frame(self, frame: Frame) -> None:

@@ -54,6 +54,7 @@ class StudyWindow(SideWindow):
         column.addStretch()
         self.body.addWidget(self.pages)
         self.setGeometry(parent.geometry())
+        self._notice("Checking the study", "Loading its policies, and trying its goals.", working=(0, 0))
 
     async def operate(self) -> None:
         """Until the window is closed."""
@@ -76,7 +77,6 @@ class StudyWindow(SideWindow):
 
     async def _conduct(self) -> None:
         try:
-            self._notice("Checking the study", "Its policies are loaded, and its goals rehearsed.", working=(0, 0))
             found = await asyncio.to_thread(find_study, self._spec)
             ledger = await self._freeze(found) if isinstance(found, Unfrozen) else found
             with ledger.held():

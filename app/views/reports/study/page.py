@@ -86,8 +86,8 @@ def _cautions(ledger: Ledger, scored: Sequence[Scored], comparisons: Sequence[Co
     for unit in ("participant", "start"):
         if short := [each for each in comparisons if each.too_few and each.unit == unit]:
             yield (
-                f"Too few {unit}s to tell in {len(short)} of {len(comparisons)} tests: with {short[0].test.units}, "
-                f"even the same difference every time would prove nothing. {short[0].units_needed} are the least."
+                f"Too few {unit}s to tell in {len(short)} of {len(comparisons)} tests. With fewer than "
+                f"{short[0].units_needed}, even the same difference every time would prove nothing."
             )
     if protocol.mode is Mode.SIMULATION:
         yield "Every trial was simulated. Figures from a real robot, such as DRAPER's, are not comparable."
