@@ -18,6 +18,7 @@ from app.hardware.cell import Cell
 from app.hardware.cell_file import read_cell_file
 from app.hardware.gate import MotionStopped
 from app.models.errors import BadInput, ClothOutOfView, DeviceFault, NoCloth, UnsafeMotion
+from app.models.garments import NoGarment
 from app.models.layout import Mode
 from app.models.policies.own.policy import PolicyFault
 from app.models.proposal import Verdict
@@ -69,7 +70,7 @@ async def _run(options: Options, ask: Ask | None, ask_each: bool, on_step: Calla
         return ask is None or not ask_each or await _answer(ask, f"{_describe(state)} Go?")
 
     try:
-        with _ending_the_run(station, PolicyFault):
+        with _ending_the_run(station, PolicyFault, NoGarment):
             await deciding.refresh(station)
             if station.state.mode is not Mode.LIVE or (ask and await _make_ready(station, ask, ask_each)):
                 with _ending_the_run(station, NoCloth, ClothOutOfView, UnsafeMotion, DeviceFault, MotionStopped):
