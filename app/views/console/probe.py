@@ -9,6 +9,7 @@ from app.models.layers import FlowLayer, HeatLayer
 from app.models.observation import Observation
 from app.models.proposal import Proposal
 from app.views.console.overlays import Dots, Overlay
+from app.views.reports.figure import with_one_place_map
 
 SEPARATOR = "  ·  "
 
@@ -32,7 +33,7 @@ class Probe:
     """A proposal's layers at one pixel."""
 
     def __init__(self, pixel: Pixels, observation: Observation, proposal: Proposal) -> None:
-        self._observation, self._layers = observation, proposal.layers
+        self._observation, self._layers = observation, with_one_place_map(proposal.layers)
         self._point_m = observation.surface_at_pixel(pixel)[:2]
         self.flow_m: Points2 | None = None
         """None off the cloth."""

@@ -11,7 +11,8 @@ from app.models.arrays import ColorImage
 TABLE = (44, 46, 52)
 SCALE_PX = 30
 _PAPER, _INK = (255, 255, 255), (20, 20, 24)
-_MOVE_COLORS = ((255, 110, 30), (60, 190, 255))
+FAINT = (110, 114, 124)
+MOVE_COLORS = ((255, 110, 30), (60, 190, 255))
 _LINE_PX = 24
 _GAP_PX = 8
 _TEXT_PX, _TEXT_WEIGHT = 14, 400
@@ -21,6 +22,11 @@ _FONT = cv2.FontFace("sans")
 def outline(picture: ColorImage, pixels: ArrayLike) -> None:
     for color, width in ((_INK, 2), (_PAPER, 1)):
         cv2.polylines(picture, [np.rint(pixels).astype(np.int32)], True, color, width, cv2.LINE_AA)
+
+
+def lines(picture: ColorImage, paths_px: ArrayLike, color: tuple[int, int, int]) -> None:
+    """(paths, points, 2), each a thin line."""
+    cv2.polylines(picture, list(np.rint(paths_px).astype(np.int32)), False, color, 1, cv2.LINE_AA)
 
 
 def keypoint(picture: ColorImage, pixel: ArrayLike, label: str) -> None:
@@ -37,7 +43,7 @@ def arrow(picture: ColorImage, pick_px: ArrayLike, place_px: ArrayLike, number: 
     """A move, told from the other by its number as well as its colour."""
     pick, place = _whole(pick_px), _whole(place_px)
     head = 12 / max(12.0, float(np.linalg.norm(np.subtract(place, pick))))
-    for color, width in ((_INK, 5), (_MOVE_COLORS[number % len(_MOVE_COLORS)], 2)):
+    for color, width in ((_INK, 5), (MOVE_COLORS[number % len(MOVE_COLORS)], 2)):
         cv2.arrowedLine(picture, pick, place, color, width, cv2.LINE_AA, tipLength=head)
         cv2.circle(picture, pick, 7 + width // 2, color, cv2.FILLED, cv2.LINE_AA)
     _write(picture, str(number + 1), pick[0] - 4, pick[1] + 5)

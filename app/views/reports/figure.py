@@ -1,12 +1,14 @@
 """One picture of a proposal: the frame with its moves, the goal, and every layer of evidence."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 from app.models.arrays import ColorImage, Floats, Mask, Pixels
 from app.models.grid import Grid
-from app.models.layers import FlowLayer, GhostLayer, HeatLayer, KeypointLayer
+from app.models.layers import DenoisingLayer, FlowLayer, GhostLayer, GraphLayer, HeatLayer, KeypointLayer, Layer
 from app.models.observation import Observation
 from app.models.proposal import Proposal
 from app.views.reports import drawing
@@ -25,12 +27,20 @@ def draw_proposal(observation: Observation, goal: Observation | None, proposal: 
     panels = [view.heights("Cloth", observation.grid, observation.height_m, observation.mask)]
     if goal is not None:
         panels.append(view.heights("Goal", goal.grid, goal.height_m, goal.mask))
-    panels += [_panel(layer, view) for layer in proposal.layers if not isinstance(layer, KeypointLayer)]
+    panels += [
+        _panel(layer, view) for layer in with_one_place_map(proposal.layers) if not isinstance(layer, KeypointLayer)
+    ]
     columns = [drawing.stacked(panels[first : first + 2]) for first in range(0, len(panels), 2)]
     sheet = drawing.side_by_side([_camera_panel(observation, proposal), *columns])
     return drawing.stacked(
         [sheet, drawing.caption(f"{proposal.verdict.call.capitalize()}: {proposal.verdict.reason}", sheet.shape[1])]
     )
+
+
+def with_one_place_map(layers: Sequence[Layer]) -> list[Layer]:
+    """Of place maps that each answer another pick, only the first."""
+    others = [layer for layer in layers if isinstance(layer, HeatLayer) and layer.for_pick_m][1:]
+    return [layer for layer in layers if layer not in others]
 
 
 def _camera_panel(observation: Observation, proposal: Proposal) -> ColorImage:
@@ -84,13 +94,28 @@ class _View:
         return drawing.titled(np.vstack([picture, key]), f"{title} ({100 * self.grid.side_m:.0f} cm across)")
 
 
-def _panel(layer: FlowLayer | HeatLayer | GhostLayer, view: _View) -> ColorImage:
+def _panel(layer: FlowLayer | HeatLayer | GhostLayer | DenoisingLayer | GraphLayer, view: _View) -> ColorImage:
     if isinstance(layer, FlowLayer):
         return _flow_panel(layer, view)
     if isinstance(layer, HeatLayer):
         return _heat_panel(layer, view)
+    if isinstance(layer, DenoisingLayer):
+        trails_m = np.moveaxis(layer.ends_m, 0, 2).reshape(-1, len(layer.ends_m), 2)
+        return _lines_panel(layer.name, view, trails_m, layer.ends_m[-1], "Grey: from noise. Blue: sampled moves")
+    if isinstance(layer, GraphLayer):
+        edges_m = layer.points_m[layer.edges, :2]
+        return _lines_panel(
+            layer.name, view, edges_m[~layer.in_fabric], edges_m[layer.in_fabric], "Blue: along the fabric"
+        )
     title = layer.name if layer.iou is None else f"{layer.name}, IoU {layer.iou:.2f}"
     return view.heights(title, layer.grid, layer.height_m, layer.mask)
+
+
+def _lines_panel(title: str, view: _View, faint_m: Floats, strong_m: Floats, key: str) -> ColorImage:
+    picture = np.full((_PANEL_PX, _PANEL_PX, 3), drawing.TABLE, np.uint8)
+    drawing.lines(picture, view.grid.to_cells(faint_m), drawing.FAINT)
+    drawing.lines(picture, view.grid.to_cells(strong_m), drawing.MOVE_COLORS[1])
+    return view.finished(picture, title, drawing.caption(key, _PANEL_PX, drawing.SCALE_PX), with_moves=False)
 
 
 def _heat_panel(layer: HeatLayer, view: _View) -> ColorImage:

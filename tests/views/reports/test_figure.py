@@ -1,7 +1,8 @@
 import cv2
 import numpy as np
+import pytest
 
-from app.models.layers import FlowLayer, GhostLayer, HeatLayer
+from app.models.layers import DenoisingLayer, FlowLayer, GhostLayer, GraphLayer, HeatLayer
 from app.models.perception.corners import find_corners
 from app.models.proposal import Proposal
 from app.views.reports.colors import flow_colors, flow_wheel, heat_colors, height_colors
@@ -44,6 +45,16 @@ def test_each_layer_gets_its_panel():
     bare, full = (draw_proposal(CLOTH, GOAL, Proposal(layers=some)) for some in ((), layers))
     assert [shows(bare, color) for color in colors] == [False] * 3
     assert [shows(full, color) for color in colors] == [True] * 3
+
+
+def test_graphs_and_samples_are_drawn_and_one_place_map_stands_for_all():
+    ends_m = np.array([(-0.1, 0.0), (0.1, 0.0)])
+    graph = GraphLayer("Graph", np.pad(ends_m, ((0, 0), (0, 1))), np.array([[0, 1]]), np.array([True]))
+    for layer in (graph, DenoisingLayer("Samples", np.array([[ends_m / 2], [ends_m]]))):
+        red, _, blue = draw_proposal(CLOTH, GOAL, Proposal(layers=(layer,)))[:350, -310:].astype(int).T
+        assert (blue - red > 80).any(axis=1).sum() == pytest.approx(0.2 / (1.12 * 0.3) * 300, rel=0.1)
+    maps = tuple(HeatLayer("Place", "place", CLOTH.grid, CLOTH.mask * 0.6, (x, 0.0)) for x in (0.0, 0.1, 0.2))
+    assert np.array_equal(*(draw_proposal(CLOTH, GOAL, Proposal(layers=some)) for some in (maps, maps[:1])))
 
 
 def test_a_move_is_drawn_between_its_pixels():
