@@ -50,6 +50,7 @@ class Canvas(pg.GraphicsView):
     def __init__(self, shared: SharedView) -> None:
         super().__init__(background=CANVAS)
         self.overlays: Sequence[Overlay] = ()
+        self.shows_marks = True
         self._shared = shared
         self._image = pg.ImageItem(axisOrder="row-major")
         self._box = pg.ViewBox(lockAspect=True, invertY=True, enableMenu=False, defaultPadding=0.0)
@@ -90,6 +91,10 @@ class Canvas(pg.GraphicsView):
         return transform(np.linalg.inv(self.screen_from_pixel), (event.position().x(), event.position().y()))
 
     def drawForeground(self, painter: QPainter, rect: QRectF | QRect) -> None:
+        if self.shows_marks:
+            self.paint_marks(painter)
+
+    def paint_marks(self, painter: QPainter) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         font = self.font()
         font.setPixelSize(11)

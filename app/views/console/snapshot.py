@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from app.controllers.exporting import staged
 from app.models.errors import BadInput
+from app.views.console.canvas import Canvas
 from app.views.console.dialogs import ask_new_path
 
 _PNG_SCALE = 2
@@ -25,24 +26,38 @@ async def save_view(view: QWidget | None) -> None:
 
 
 def _drawn(view: QWidget, path: Path) -> QImage | bytes:
-    if path.suffix.lower() == ".png":
-        image = QImage(view.size() * _PNG_SCALE, QImage.Format.Format_RGB32)
-        image.setDevicePixelRatio(_PNG_SCALE)
-        _paint(view, image)
-        return image
-    if path.suffix.lower() == ".svg":
-        svg, text = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11), QBuffer()
-        svg.setOutputDevice(text)
-        svg.setResolution(view.logicalDpiX())
-        svg.setViewBox(view.rect())
-        _paint(view, svg)
-        return bytes(text.data().data())
-    raise BadInput(f"{path.name} is no name for a view; end it in .png or .svg.")
+    if path.suffix.lower() not in (".png", ".svg"):
+        raise BadInput(f"{path.name} is no name for a view; end it in .png or .svg.")
+    return _raster(view) if path.suffix.lower() == ".png" else _svg(view)
 
 
-def _paint(view: QWidget, device: QImage | QSvgGenerator) -> None:
-    with QPainter(device) as painter:
-        QWidget.render(view, painter, QPoint())  # a canvas has a `render` of its own, which leaves out its marks
+def _raster(view: QWidget) -> QImage:
+    image = QImage(view.size() * _PNG_SCALE, QImage.Format.Format_RGB32)
+    image.setDevicePixelRatio(_PNG_SCALE)
+    QWidget.render(view, image)  # a canvas has a `render` of its own, which draws only its scene
+    return image
+
+
+def _svg(view: QWidget) -> bytes:
+    """SVG has no perspective to lay a picture on the table with, so all but the marks is one raster."""
+    canvases = [each for each in (view, *view.findChildren(Canvas)) if isinstance(each, Canvas) and each.isVisible()]
+    for canvas in canvases:
+        canvas.shows_marks = False
+    ground = _raster(view)
+    svg, text = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11), QBuffer()
+    svg.setOutputDevice(text)
+    svg.setResolution(view.logicalDpiX())
+    svg.setViewBox(view.rect())
+    with QPainter(svg) as painter:
+        painter.drawImage(view.rect(), ground)
+        for canvas in canvases:
+            canvas.shows_marks = True
+            painter.save()
+            painter.translate(canvas.viewport().mapTo(view, QPoint()))
+            painter.setClipRect(canvas.viewport().rect())
+            canvas.paint_marks(painter)
+            painter.restore()
+    return bytes(text.data().data())
 
 
 def _write(content: QImage | bytes, out: Path) -> None:
