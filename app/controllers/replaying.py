@@ -35,11 +35,11 @@ class Moment:
 
 
 def moment_of(turn: Turn) -> Moment:
-    step = turn.step
+    step, goal = turn.step, turn.goal
     state = State(
         observation=turn.observation,
-        goal=turn.goal,
-        progress=Progress(index=turn.subgoal_index),
+        goal=goal,
+        progress=Progress(index=turn.subgoal_index, flattens=bool(goal and goal.flattens)),
         proposal=turn.proposal,
         ghost=step.expected if step else None,
     )
@@ -74,6 +74,8 @@ def propose_anew(history: list[Turn], name: str, weights: Path | None, advance: 
         for turn in history:
             seen = turn.observation
             assert seen
+            if policy.reads_truth:
+                policy.reveal(hindsight.true_cloth(turn))
             if turn.verdict or turn is history[-1]:
                 proposal = policy.propose(seen, turn.asked)
             if turn is not history[-1] and (step := turn.step) and step.outcome is Outcome.DONE:

@@ -1,6 +1,7 @@
 """What goes on record only so that a replay can show it. None of it reaches a policy."""
 
 import asyncio
+from dataclasses import asdict
 
 from app.controllers.station import Station
 
@@ -8,7 +9,9 @@ from app.controllers.station import Station
 def note_truth(station: Station) -> None:
     """Where a simulated cloth's vertices lie."""
     if world := getattr(station.cell, "world", None):
-        station.recorder.note("truth", positions_m=world.cloth.positions_m.copy(), triangles=world.cloth.mesh.triangles)
+        cloth = world.cloth
+        mesh = {"rest_m": cloth.mesh.rest_m, "triangles": cloth.mesh.triangles}
+        station.recorder.note("truth", positions_m=cloth.positions_m.copy(), **mesh, fabric=asdict(cloth.fabric))
 
 
 async def note_expectation(station: Station) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 import numpy as np
+from pydantic import BaseModel
 
 from app.models.action import Move
 from app.models.frame import Frame
@@ -35,7 +36,9 @@ def encode(data: Mapping[str, Any], store_frame: Callable[[Frame], str]) -> tupl
             return {"type": "array", "name": f"arr_{len(arrays) - 1}"}
         if is_dataclass(value):
             kind = Observation if isinstance(value, Observation) else type(value)  # a sub-goal may know its recipe
-            return {"type": kind.__name__} | {each.name: getattr(value, each.name) for each in fields(kind)}
+            return {"type": kind.__name__} | {each.name: getattr(value, each.name) for each in fields(value)}
+        if isinstance(value, BaseModel):
+            return value.model_dump(mode="json")
         return value.item() if isinstance(value, np.generic) else str(value)
 
     text, archive = json.dumps(data, default=plain), io.BytesIO()
@@ -63,6 +66,11 @@ def decode(text: str, archive: bytes | None, folder: Path) -> dict[str, Any]:
 def restore(entry: dict[str, Any]) -> Any:
     """The value of a plain entry that needs nothing from beside it, such as a move or a verdict."""
     kind = _TYPES[entry["type"]]
+    if kind is Observation and "recipe" in entry:
+        from app.models.goals.picturing import RecipeSubgoal  # which loads the simulator
+        from app.models.goals.recipe import Recipe
+
+        kind, entry = RecipeSubgoal, entry | {"recipe": Recipe.model_validate(entry["recipe"])}
     return kind(**{each.name: _as(each.type, entry[each.name]) for each in fields(kind) if each.name in entry})
 
 

@@ -5,7 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from app.models.arrays import Floats, Mask
+from app.models.cloth.fabric import Fabric
+from app.models.cloth.mesh import Mesh
 from app.models.cloth.overhead import true_flow
+from app.models.cloth.particles import ParticleCloth
+from app.models.errors import BadInput
 from app.models.layers import FlowLayer
 from app.models.observation import Observation
 from app.models.records.steps import Step, Turn
@@ -17,13 +21,23 @@ def expected_result(step: Step) -> Observation | None:
     """The twin's forecast; without one, the sub-goal."""
     if (ghost := step.expected) and (before := step.before):
         return replace(before, grid=ghost.grid, mask=ghost.mask, height_m=ghost.height_m, color=None)
-    return step.turn.subgoal
+    return step.turn.asked
 
 
 def surprise(step: Step) -> float | None:
     """One less the IoU of the result and the expected one; None where either is not on record."""
     after, expected = step.after, expected_result(step)
     return 1 - float(after.iou(expected)) if after and expected else None
+
+
+def true_cloth(turn: Turn) -> ParticleCloth:
+    """For an oracle."""
+    if "truth" not in turn.events:
+        raise BadInput("An oracle needs the simulated cloth's true state, which this session does not hold.")
+    truth = turn.load(turn.events["truth"])
+    cloth = ParticleCloth(Mesh(truth["rest_m"], truth["triangles"]), Fabric(**truth["fabric"]))
+    cloth.lay(truth["positions_m"])
+    return cloth
 
 
 def true_flow_of(turn: Turn) -> FlowLayer | None:

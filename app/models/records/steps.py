@@ -98,7 +98,7 @@ class Turn:
     @property
     def asked(self) -> Observation | None:
         """The goal that the policy was given: None to flatten."""
-        return self.subgoal
+        return None if self.subgoal_index == 0 and (goal := self.goal) and goal.flattens else self.subgoal
 
     @property
     def title(self) -> str:

@@ -1,5 +1,8 @@
 """MCAP, in Foxglove's Protobuf schemas."""
 
+# Protobuf takes dictionaries for inner messages and names for enumerations, which its stubs do not admit.
+# mypy: disable-error-code="arg-type, list-item"
+
 import json
 from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path

@@ -27,14 +27,14 @@ class Board(QWidget):
         self.shared = shared = SharedView(self)
         self.turns, self.recorded, self.other = Turns(), ProposalPanels(shared), ProposalPanels(shared)
         self.subgoal, self.result = SubgoalPanel(shared), ResultPanel(shared)
-        self.depth, self.truth = DepthPanel(shared), TrueFlowPanel(shared)
+        self.heights, self.truth = DepthPanel(shared), TrueFlowPanel(shared)
         self.story, self.reading = ElidedLabel(), ElidedLabel("muted")
         self._grid = grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setSpacing(4)
         self._recorded_row = self._add_row(_RECORDED, dict(self.recorded.titled))
         self._other_row = self._add_row(_OTHER, dict(self.other.titled))
-        below = {"Sub-goal": self.subgoal, "Result": self.result, "Depth": self.depth, "True flow": self.truth}
+        below = {"Sub-goal": self.subgoal, "Result": self.result, "Depth": self.heights, "True flow": self.truth}
         self._add_row(_SHARED, {"Timeline": self.turns, **below})
         for row, line in enumerate((self.story, self.reading), start=_SHARED + 2):
             grid.addWidget(line, row, 0, 1, -1)
@@ -49,8 +49,8 @@ class Board(QWidget):
         self.recorded.show_recorded(moment)
         self._title(self._recorded_row, moment.turn.title)
         self.subgoal.show_state(moment.state)
-        self.depth.show_state(moment.state)
-        self.depth.show_frame(moment.frame)
+        self.heights.show_state(moment.state)
+        self.heights.show_frame(moment.frame)
         self.result.show_moment(moment)
         self.truth.show_moment(moment)
         self.story.setText(_story(moment))
@@ -63,6 +63,8 @@ class Board(QWidget):
 
     def show_other(self, proposal: Proposal | None, name: str = "") -> None:
         """None takes the row away."""
+        if proposal and not self.other.camera.isVisible():
+            self.zoom(to_cloth=True)  # the panels are about to shrink
         self.other_proposal = proposal
         for widget in self._other_row:
             widget.setVisible(proposal is not None)

@@ -8,15 +8,13 @@ import numpy as np
 from app.controllers.replaying import Moment
 from app.controllers.state import State
 from app.models.action import Action
-from app.models.arrays import ColorImage
-from app.models.grid import Grid
 from app.models.layers import FlowLayer
 from app.models.observation import Observation
 from app.models.proposal import Proposal
 from app.models.records.hindsight import flow_error
 from app.views.console.annotations import annotations
 from app.views.console.canvas import Canvas, SharedView
-from app.views.console.evidence_panels import FlowPanel, HeatPanel
+from app.views.console.evidence_panels import Drawn, EvidencePanel, FlowPanel, HeatPanel
 from app.views.console.legends import RAMP, ColorScale
 from app.views.console.overlays import CENTRE, Caption, MoveArrow, Outline, Overlay
 from app.views.console.pictures import camera_picture, on_ground
@@ -32,17 +30,20 @@ class TrueFlowPanel(FlowPanel):
     absent = "Known for a recipe in simulation"
 
     def show_moment(self, moment: Moment) -> None:
-        self.show_state(replace(moment.state, proposal=Proposal(layers=_some(moment.true_flow))))
+        self.show_state(
+            replace(moment.state, proposal=Proposal(layers=(moment.true_flow,) if moment.true_flow else ()))
+        )
 
 
-class FlowErrorPanel(FlowPanel):
+class FlowErrorPanel(EvidencePanel[FlowLayer]):
     absent = "Needs a flow and the true one"
+    truth: FlowLayer | None = None
 
-    def show_error(self, state: State, truth: FlowLayer | None) -> None:
-        flows = self.sources(state)
-        self.show_state(replace(state, proposal=Proposal(layers=(flows[0], truth) if flows and truth else ())))
+    def sources(self, state: State) -> list[FlowLayer]:
+        flows = [each for each in state.proposal.layers if isinstance(each, FlowLayer)] if state.proposal else []
+        return [flows[0], self.truth] if flows and self.truth else []
 
-    def draw(self, sources: list[FlowLayer], observation: Observation) -> tuple[ColorImage, Grid, list[Overlay]]:
+    def draw(self, sources: list[FlowLayer], observation: Observation) -> Drawn:
         error_m, known = flow_error(*sources)
         scale = ColorScale(height_colors(RAMP, 0, 1), "0", f"{1000 * _ERROR_RANGE_M:.0f} mm")
         mean = [Caption(f"mean {1000 * error_m[known].mean():.1f} mm")] if known.any() else []
@@ -85,9 +86,9 @@ class ProposalPanels:
     def _show(self, moment: Moment, state: State, marks: Sequence[Overlay]) -> None:
         self.camera.set_picture(camera_picture(moment.frame))
         self.camera.set_overlays([*annotations(state), *marks])
-        for panel in (self.flow, self.pick, self.place):
+        self.error.truth = moment.true_flow
+        for panel in (self.flow, self.pick, self.place, self.error):
             panel.show_state(state)
-        self.error.show_error(state, moment.true_flow)
 
 
 def _recorded_moves(moment: Moment) -> Iterator[MoveArrow]:
@@ -105,7 +106,3 @@ def _recorded_moves(moment: Moment) -> Iterator[MoveArrow]:
 def _arrows(moves: Action, label: str, colors: Sequence[str]) -> Iterator[MoveArrow]:
     for number, (move, color) in enumerate(zip(moves, colors, strict=False), start=1):
         yield MoveArrow(np.array(move.pick_px), np.array(move.place_px), f"{label} {number}", color)
-
-
-def _some(layer: FlowLayer | None) -> tuple[FlowLayer, ...]:
-    return (layer,) if layer else ()

@@ -43,7 +43,9 @@ class Rows(QAbstractTableModel, Generic[Item]):
 
 def table_of(rows: Rows[Any], widths: Sequence[int], row_height: int) -> QTableView:
     """The last column takes the width that is left."""
-    table = QTableView(showGrid=False, alternatingRowColors=True, wordWrap=False, tabKeyNavigation=False)
+    table = QTableView(showGrid=False, wordWrap=False)
+    table.setAlternatingRowColors(True)
+    table.setTabKeyNavigation(False)
     table.setModel(rows)
     table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
     table.setSelectionMode(QTableView.SelectionMode.SingleSelection)

@@ -28,7 +28,8 @@ class Turns(QWidget):
             }
         )
         self.table = table_of(self.rows, (40, 66, 110, 62), 22)
-        self.slider = QSlider(Qt.Orientation.Horizontal, accessibleName="Timeline", pageStep=1)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setAccessibleName("Timeline")
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.addWidget(self.slider)

@@ -34,7 +34,8 @@ class ReplayWindow(SideWindow):
         self.root = sessions_folder()
         self.recording: Recording | None = None
         self.browser, self.board, self.work = Browser(), Board(), Work()
-        self.policy, self.about, self._pages = QComboBox(accessibleName="Policy"), ElidedLabel("next"), QStackedWidget()
+        self.policy, self.about, self._pages = QComboBox(), ElidedLabel("next"), QStackedWidget()
+        self.policy.setAccessibleName("Policy")
         self.policy.addItems(policy_names())
         self._for_a_session = declare_commands(self)
         mode = plain_label("REPLAY", "mode")
