@@ -47,6 +47,11 @@ class Observation:
         return float(np.sqrt(self.area_m2))
 
     @cached_property
+    def middle_m(self) -> Points2:
+        """The centroid of the mask."""
+        return self.grid.to_table(np.argwhere(self.mask).mean(axis=0)[::-1])
+
+    @cached_property
     def outline_m(self) -> Points2:
         """The edge of the largest piece of the mask, through the centres of its outermost cells."""
         contours, _ = cv2.findContours(self.mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)

@@ -21,8 +21,8 @@ _FINGER_TRAVEL_S = 0.15
 class SimulatedArm(Arm):
     def __init__(self, clock: Clock, base_from_tip: Pose) -> None:
         self._clock = clock
-        self._leg = (base_from_tip, base_from_tip, -np.inf, -np.inf)
-        """From, to, start and end; replaced as one, because a stop may come from another thread."""
+        self._leg = _Leg(base_from_tip, base_from_tip)
+        """Replaced as one, because a stop may come from another thread."""
         self.fault: str | None = None
 
     async def connect(self) -> None:
@@ -32,21 +32,19 @@ class SimulatedArm(Arm):
         self.stop()
 
     def state(self) -> ArmState:
-        now_s, (start, target, start_s, end_s) = self._clock.now_s(), self._leg
-        moving = now_s < end_s
-        pose = _between(start, target, (now_s - start_s) / (end_s - start_s)) if moving else target
-        return ArmState(now_s, pose, None, moving, self.fault)
+        now_s, leg = self._clock.now_s(), self._leg
+        return ArmState(now_s, leg.pose_at(now_s), None, now_s < leg.end_s, self.fault)
 
     def move_tip(self, base_from_tip: Pose, duration_s: float) -> None:
         state = self.state()
-        self._leg = (state.base_from_tip, base_from_tip, state.time_s, state.time_s + duration_s)
+        self._leg = _Leg(state.base_from_tip, base_from_tip, state.time_s, state.time_s + duration_s)
 
     def move_joints(self, joints_rad: Floats, duration_s: float) -> None:
         raise DeviceFault("A simulated arm has no joints.")
 
     def stop(self) -> None:
         pose = self.state().base_from_tip
-        self._leg = (pose, pose, -np.inf, -np.inf)
+        self._leg = _Leg(pose, pose)
 
     def clear_fault(self) -> None:
         self.fault = None
@@ -124,8 +122,20 @@ def simulated_manipulators(layout: Layout, clock: Clock) -> tuple[Manipulator, .
     return tuple(manipulators)
 
 
-def _between(start: Pose, target: Pose, fraction: float) -> Pose:
-    pose = start + fraction * (target - start)
-    turn = cv2.Rodrigues(start[:3, :3].T @ target[:3, :3])[0]
-    pose[:3, :3] = start[:3, :3] @ cv2.Rodrigues(fraction * turn)[0]
-    return pose
+class _Leg:
+    def __init__(self, start: Pose, target: Pose, start_s: float = -np.inf, end_s: float = -np.inf) -> None:
+        self._start, self._target, self._start_s, self.end_s = start, target, start_s, end_s
+        self._turn = cv2.Rodrigues(start[:3, :3].T @ target[:3, :3])[0]
+        self._last = start_s, start
+        """Several readers ask at each tick."""
+
+    def pose_at(self, time_s: float) -> Pose:
+        if time_s >= self.end_s:
+            return self._target
+        last_s, pose = self._last
+        if time_s != last_s:
+            fraction = (time_s - self._start_s) / (self.end_s - self._start_s)
+            pose = self._start + fraction * (self._target - self._start)
+            pose[:3, :3] = self._start[:3, :3] @ cv2.Rodrigues(fraction * self._turn)[0]
+            self._last = time_s, pose
+        return pose

@@ -11,9 +11,7 @@ from app.models.flattening.survey import Complexes, Survey, as_points
 FEATURES = 76
 _LIFT_PER_LENGTH = 0.22
 _FINGER_REACH = 0.055
-_LENGTHS = 0.04, 0.95
-_BOLDNESS = 0.22
-"""The tighter the heap, the longer the shortest drag: a nudge is safe, and the critic would dither."""
+_LONGEST = 0.95
 _SAMPLED_VERTICES = 64
 
 
@@ -32,6 +30,11 @@ def drag(pick_m: Points2, place_m: Points2) -> Carry:
     return Carry(pick_m[None], place_m[None], _LIFT_PER_LENGTH * float(np.linalg.norm(place_m - pick_m)))
 
 
+def shortest_drag(coverage: float) -> float:
+    """Longer for a tighter heap: a nudge is safe, and whoever weighs drags would dither."""
+    return 0.04 + 0.22 * (1 - coverage)
+
+
 def draw_drags(survey: Survey, count: int, rng: np.random.Generator) -> Drags:
     """Of corners, hems, the heap's outline or any point; towards their places, outwards, or roughly so."""
     rest, ways, on_hem = survey.rest, survey.ways, survey.to_hem < 0.01
@@ -47,8 +50,7 @@ def draw_drags(survey: Survey, count: int, rng: np.random.Generator) -> Drags:
     moves = ways[held] * rng.uniform(0.2, 1.5, count) * (rng.random(count) < 0.8)
     moves += _unit(outwards) * rng.exponential(0.13, count)
     moves *= np.exp(1j * rng.normal(0, rng.choice([0.1, 0.35, 1.2], count, p=[0.5, 0.38, 0.12])))
-    shortest = _LENGTHS[0] + _BOLDNESS * (1 - survey.coverage)
-    return Drags(picks, picks + _unit(moves) * np.clip(np.abs(moves), shortest, _LENGTHS[1]))
+    return Drags(picks, picks + _unit(moves) * np.clip(np.abs(moves), shortest_drag(survey.coverage), _LONGEST))
 
 
 def describe(survey: Survey, drags: Drags) -> Floats:

@@ -38,7 +38,7 @@ def _one_arm(network: type[OneArmNetwork], steps: int) -> Learner:
 
 
 LEARNERS = {
-    "transporter": _one_arm(TransporterNetwork, 5400),
+    "transporter": _one_arm(TransporterNetwork, 4320),
     "diffusion": _one_arm(DiffusionNetwork, 540),
     "two-stream": _one_arm(TwoStreamNetwork, 756),
     "edges": Learner(EdgeNetwork, partial(edge_lessons, cells=TwoStreamNetwork.cells), ("heaps", "folds"), 756),

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.models.arrays import Affine, Points2
+from app.models.arrays import Affine
 from app.models.geometry import similarity, transform
 from app.models.goal import Goal
 from app.models.observation import Observation
@@ -60,7 +60,7 @@ def _by_start(start: Observation, current: Observation, flat: Observation | None
     still_flat = flat is None or abs(np.log(current.area_m2 / flat.area_m2)) < -np.log(_STILL_FLAT_AREA)
     cloth = current if flat is None or still_flat else flat
     scale = np.sqrt((flat or current).area_m2 / start.area_m2)
-    to_origin, centre_m = similarity(shift=-_centroid(start)), _centroid(cloth)
+    to_origin, centre_m = similarity(shift=-start.middle_m), cloth.middle_m
     turned = [similarity(turn, centre_m, scale) @ to_origin for turn in np.arange(_TURNS) * 2 * np.pi / _TURNS]
     overlaps = np.array([cloth.iou(start.moved(placement)) for placement in turned])
     peaks = (
@@ -92,7 +92,3 @@ def _least_change(placements: list[Affine], fits: list[float], equal: float, pic
 
 def _travel_m(new_from_old: Affine, pictured: Observation) -> float:
     return float(np.linalg.norm(transform(new_from_old, pictured.outline_m) - pictured.outline_m, axis=1).mean())
-
-
-def _centroid(observation: Observation) -> Points2:
-    return observation.grid.to_table(np.argwhere(observation.mask).mean(axis=0)[::-1])

@@ -9,7 +9,7 @@ import numpy as np
 
 from app.models.arrays import Floats, Points2
 from app.models.cloth.folds import Carry, hull_corners
-from app.models.flattening.drags import drag
+from app.models.flattening.drags import drag, shortest_drag
 from app.models.layers import HeatLayer, Layer
 from app.models.observation import Observation
 from app.models.policies.flow import moves_for
@@ -23,7 +23,6 @@ _VIEW_MARGIN = 0.05
 _COST_PER_SHORTENING = 25.0
 _COST_PER_STRAYING = 12.0
 _OFF_CLOTH = 0.04
-_LEAST_DRAG = 0.03
 _LEAST_PULL = 0.15
 
 
@@ -70,7 +69,7 @@ class Flattener(Policy):
         merits -= _COST_PER_STRAYING * _straying(places_m - picks_m, heap) / size_m
         for index in np.argsort(-merits):
             ends_m = np.array([picks_m[index], places_m[index]])
-            sound = np.linalg.norm(ends_m[1] - ends_m[0]) > _LEAST_DRAG * size_m
+            sound = np.linalg.norm(ends_m[1] - ends_m[0]) > 0.8 * shortest_drag(seen.area_m2 / size_m**2) * size_m
             on_cloth = seen.distance_to_cloth_m(ends_m[0]) < _OFF_CLOTH * size_m
             if sound and on_cloth and not _among(ends_m, heap.fruitless, size_m):
                 return Proposal(moves_for(drag(*ends_m), seen), found.layers_for(ends_m[0]))
@@ -109,7 +108,7 @@ def _within_view(picks_m: Points2, places_m: Points2, seen: Observation, size_m:
 def _straying(moves_m: Points2, heap: Heap) -> Floats:
     """How far each drag leads from the middle of the view, weighed by how little room the flat cloth would have."""
     seen, size_m = heap.observation, heap.flat.size_m
-    middle_m = seen.outline_m.mean(axis=0)
+    middle_m = seen.middle_m
     outwards = middle_m - _view_m(seen).mean(axis=0)
     cramped = np.clip(1 - _room_m(middle_m[None], seen)[0] / size_m, 0, 1)
     return cramped * moves_m @ (outwards / (np.linalg.norm(outwards) + 0.1 * size_m))
@@ -117,7 +116,7 @@ def _straying(moves_m: Points2, heap: Heap) -> Floats:
 
 def _pulls_into_view(seen: Observation, size_m: float, arms: int) -> list[Carry]:
     """Drag the leading corners inwards, the best way first. Two arms keep the cloth's shape."""
-    inwards_m = _view_m(seen).mean(axis=0) - seen.outline_m.mean(axis=0)
+    inwards_m = _view_m(seen).mean(axis=0) - seen.middle_m
     inwards_m *= max(1.0, _LEAST_PULL * size_m / (float(np.linalg.norm(inwards_m)) + 1e-9))
     outline_m = seen.outline_m
     corners_m = np.vstack([outline_m[hull_corners(outline_m, size_m)], outline_m[(outline_m @ inwards_m).argmax()]])
@@ -127,7 +126,7 @@ def _pulls_into_view(seen: Observation, size_m: float, arms: int) -> list[Carry]
         for pick_m, place_m in zip(picks_m, _within_view(picks_m, picks_m + inwards_m, seen, size_m), strict=True)
     ]
     apart = np.flatnonzero(np.linalg.norm(picks_m - picks_m[0], axis=1) > 0.5 * size_m)
-    if arms == 2 and len(apart) and (picks_m[apart[0]] - outline_m.mean(axis=0)) @ inwards_m > 0:
+    if arms == 2 and len(apart) and (picks_m[apart[0]] - seen.middle_m) @ inwards_m > 0:
         both_m = picks_m[[0, apart[0]]]
         pulls.insert(0, Carry(both_m, both_m + pulls[0].places_m - pulls[0].picks_m, pulls[0].lift_m))
     return pulls

@@ -8,6 +8,7 @@ import numpy as np
 
 from app.models.change import cloth_changed
 from app.models.cloth.folds import Carry
+from app.models.geometry import similarity
 from app.models.goals.flat import flat_over
 from app.models.goals.measured import SIDES_M, flat_towel
 from app.models.observation import Observation
@@ -41,7 +42,12 @@ class Heap:
         if made is None:
             same = not cloth_changed(self.observation, observation)
             return replace(self, observation=observation) if same else Heap(observation, self.registered)
-        fruitless = () if cloth_changed(self.observation, observation) else (*self.fruitless, made)
+        # To drag the whole cloth along changes nothing either.
+        shift_m = observation.middle_m - self.observation.middle_m
+        tried = [Carry(*carry.ends_m + shift_m) for carry in (*self.fruitless, made)]
+        fruitless = (
+            () if cloth_changed(self.observation.moved(similarity(shift=shift_m)), observation) else tuple(tried)
+        )
         return Heap(
             observation, self.registered, self.observation, fruitless, (*self.areas_m2, self.observation.area_m2)
         )

@@ -8,8 +8,9 @@ import torch
 from torch import Tensor
 
 from app.models.cloth.folds import Carry
+from app.models.cloth.overhead import coverage
 from app.models.cloth.particles import ParticleCloth
-from app.models.flattening.drags import drag
+from app.models.flattening.drags import drag, shortest_drag
 from app.models.goals.flat import box_pose
 from app.models.learning.flow_network import Sight
 from app.models.learning.heap_samples import TEMPERATURE
@@ -96,6 +97,7 @@ class GainPolicy(MapPolicy):
     def rehearse(self, cloth: ParticleCloth, rng: np.random.Generator) -> Carry:
         """Its drag on a training heap, which it sees from straight above and without a camera's faults."""
         over = box_pose(cloth.positions_m[:, :2]) @ np.linalg.inv(box_pose(cloth.mesh.rest_m))
-        flat = ParticleCloth(cloth.mesh, cloth.fabric, over)
-        found = self._asked(Views(cloth, flat, cloth.mesh.size_m, self._network.cells, count=1), None)
-        return drag(*found.ends_m[(found.merits + 0.5 * rng.gumbel(size=len(found.merits))).argmax()])
+        flat, size_m = ParticleCloth(cloth.mesh, cloth.fabric, over), cloth.mesh.size_m
+        found = self._asked(Views(cloth, flat, size_m, self._network.cells, count=1), None)
+        bold = np.linalg.norm(np.diff(found.ends_m, axis=1)[:, 0], axis=1) > shortest_drag(coverage(cloth)) * size_m
+        return drag(*found.ends_m[np.lexsort([found.merits + 0.5 * rng.gumbel(size=len(bold)), bold])[-1]])
