@@ -25,7 +25,7 @@ from app.controllers.studies.conditions import cell_for, require_unchanged
 from app.controllers.studies.laying import Laying
 from app.controllers.studies.truth import worst_mm
 from app.hardware.gate import Lapsed, MotionStopped
-from app.models.errors import BadInput, ClothOutOfView, DeviceFault, NoCloth, StorageFault
+from app.models.errors import BadInput, ClothOutOfView, DeviceFault, FoldstationError, NoCloth, StorageFault
 from app.models.layout import Mode
 from app.models.policies.own.policy import PolicyFault
 from app.models.records.tags import Tag
@@ -77,6 +77,11 @@ class TrialLoop(Folding):
         steps = tuple(replace(step, before=None, after=None) for step in state.steps)
         return replace(state, proposal=None, ghost=None, steps=steps, progress=Progress(index=-1), policy_name="")
 
+    @property
+    def lacks_proposal(self) -> bool:
+        """The last look, or what followed it, has failed."""
+        return self._station.state.proposal is None
+
     def open(self) -> None:
         self._jobs.queue(self._prepare)
 
@@ -99,7 +104,7 @@ class TrialLoop(Folding):
         """Only after an error: a second draw from a policy would be a second chance."""
         if self.stage is Stage.PREPARING:
             self._jobs.start(self._prepare)
-        elif self.stage is Stage.RUNNING and self._station.state.proposal is None:
+        elif self.stage is Stage.RUNNING and self.lacks_proposal:
             self._jobs.start(self._within_trial, deciding.refresh)
 
     def release(self) -> None:
@@ -181,13 +186,22 @@ class TrialLoop(Folding):
         except (DeviceFault, StorageFault, MotionStopped) as fault:
             await self._end(station, Ending.VOID, str(fault))
             raise
-        except PolicyFault as fault:
-            spent = len(station.state.steps) >= self.task.actions  # its answer would not have been used
-            await self._end(station, Ending.BUDGET if spent else Ending.POLICY_ERROR, str(fault))
-        except (NoCloth, ClothOutOfView) as loss:
-            if self.live or self.stage is not Stage.RUNNING:  # it may be no more than a hand in the picture
+        except Exception as trouble:
+            if not (ending := self._failure_for(trouble, station.state)):
                 raise
-            await self._end(station, Ending.LOST, str(loss))
+            await self._end(station, ending, str(trouble) if isinstance(trouble, FoldstationError) else repr(trouble))
+
+    def _failure_for(self, trouble: Exception, state: State) -> Ending | None:
+        """None where it is for the operator to mend, and the trial stays open."""
+        if self.stage is not Stage.RUNNING:
+            return None
+        if isinstance(trouble, NoCloth | ClothOutOfView):
+            return None if self.live else Ending.LOST  # on a real table it may be a hand in the picture
+        proposing = isinstance(trouble, PolicyFault) or (state.observation and not state.proposal)
+        if self.by_person or not proposing:
+            return None
+        # Once the budget is spent, the answer would not have been used.
+        return Ending.BUDGET if len(state.steps) >= self.task.actions else Ending.POLICY_ERROR
 
     async def _go_on(self, station: Station) -> bool:
         """False where it is a person's turn."""

@@ -79,7 +79,7 @@ class ClothEntry(Schema):
 
 
 class Rules(Schema):
-    spare_actions: int = Field(2, ge=0, le=100)
+    spare_actions: int = Field(default=2, ge=0, le=100)
     """A fold's budget is its number of sub-goals, and this many more."""
     flatten_actions: Actions = 20
     coverage: Share = 0.95

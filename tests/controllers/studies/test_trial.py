@@ -2,24 +2,24 @@
 
 import asyncio
 
+import numpy as np
 import pytest
 
 from app.controllers import station
 from app.controllers.studies import freezing, trial
 from app.controllers.studies.automatic import run_automatic
+from app.controllers.studies.conditions import cell_for
 from app.controllers.studies.freezing import find_study
 from app.controllers.studies.trial import Stage, TrialLoop
 from app.models.errors import BadInput, DeviceFault
 from app.models.geometry import lifted
 from app.models.layout import Mode
-from app.models.policies.own.policy import PolicyFault
 from app.models.proposal import Proposal
 from app.models.records.recording import read_recording
 from app.models.records.tags import Tag, read_tags
 from app.models.studies.attempt import Ending
 from app.models.studies.findings import score
 from app.models.studies.ledger import Ledger
-from app.models.studies.protocol import Rule
 from tests.bare_cell import spy_on
 from tests.mirror_policy import MirrorPolicy
 
@@ -31,7 +31,7 @@ class Nudging(MirrorPolicy):
 
 class Raising(MirrorPolicy):
     def propose(self, seen, goal):
-        raise PolicyFault("It broke.")
+        raise KeyError("layer 3")
 
 
 class Overreaching(MirrorPolicy):
@@ -97,21 +97,47 @@ def test_what_was_frozen_cannot_change(frozen, tmp_path):
 
 @pytest.fixture
 def real_table(frozen, monkeypatch):
-    """A study whose simulated devices the loop takes for real ones, and the cells that it has connected."""
-    simulated, cells, cell_for = frozen("mirror", "goals: [{goal: half, actions: 1}]"), [], trial.cell_for
+    """Gives a study whose simulated devices the loop takes for real ones, and the cells that it has connected."""
 
-    def live(protocol, chosen, paced):
-        cells.append(cell_for(simulated.protocol, chosen))
-        cells[-1].mode = Mode.LIVE
-        return cells[-1]
+    def real_table(policies="mirror", goal="half"):
+        simulated, cells = frozen(policies, f"goals: [{{goal: {goal}, actions: 1}}]"), []
 
-    monkeypatch.setattr(trial, "cell_for", live)
-    tasks = {"half": simulated.protocol.tasks["half"].model_copy(update={"rule": Rule.RATING, "tolerance_m": None})}
-    return Ledger(simulated.folder, simulated.protocol.model_copy(update={"mode": Mode.LIVE, "tasks": tasks})), cells
+        def live(protocol, chosen, paced):
+            cells.append(cell_for(simulated.protocol, chosen))
+            cells[-1].mode = Mode.LIVE
+            return cells[-1]
+
+        monkeypatch.setattr(trial, "cell_for", live)
+        task = freezing._task(simulated.protocol.study.goals[0], simulated.protocol.study.rules, Mode.LIVE)
+        protocol = simulated.protocol.model_copy(update={"mode": Mode.LIVE, "tasks": {goal: task}})
+        return Ledger(simulated.folder, protocol), cells
+
+    return real_table
+
+
+def test_a_real_cloth_is_pictured_flat_once_and_then_laid_crumpled(real_table):
+    ledger, cells = real_table("nudging, raising", "flatten")
+
+    async def play(planned):
+        loop = TrialLoop(ledger, planned)
+        await after(loop, loop.open)
+        if asked := loop.laying.needs_flat:
+            assert "is laid" in (await after(loop, loop.arm, loop.begin)).error
+            await after(loop, loop.picture_flat)
+        cells[-1].crumple_cloth(np.random.default_rng(0))
+        await after(loop, loop.arm, loop.begin, lambda: loop.confirm(loop.state.offer))
+        await loop.close()
+        return asked
+
+    assert [asyncio.run(play(planned)) for planned in ledger.pending()] == [True, False]
+    first, second = ledger.valid().values()
+    assert first.match is None and second.match > 0.97
+    assert all(0.2 < each.measures.coverage[0] < 0.55 for each in (first, second))
+    assert not any(each.figures["best_success"] for each in score(ledger))
 
 
 def test_on_a_real_table_a_fault_voids_the_trial_which_is_run_again_from_the_ghost(real_table):
-    ledger, cells = real_table
+    ledger, cells = real_table()
     [planned] = ledger.pending()
 
     async def faulty():
@@ -176,7 +202,7 @@ def test_a_stop_between_two_actions_costs_the_policy_nothing(frozen):
 
 
 def test_arms_left_astray_are_brought_home_before_the_cloth_is_looked_at(real_table, monkeypatch):
-    ledger, _ = real_table
+    ledger, _ = real_table()
 
     async def recover():
         loop, build = TrialLoop(ledger, ledger.pending()[0]), trial.cell_for

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QVBoxLayout, QWidget
 
 from app.controllers.studies.trial import Stage, TrialLoop
 from app.models.frame import Frame
@@ -125,10 +125,10 @@ class TrialPage(QWidget):
             undo=clicking and state.can_undo,
             reject=clicking and state.can_edit and (state.moves or state.pick_px),
             done=idle and clicking and state.observation,
-            look=idle and (loop.stage is Stage.PREPARING or (running and state.observation is None)),
+            look=idle and (loop.stage is Stage.PREPARING or (running and loop.lacks_proposal)),
             release=state.stopped,
             stop=True,
-            fail=running and not state.busy and not (loop.by_person and state.observation),
+            fail=running and not state.busy and (loop.lacks_proposal or not loop.by_person),
             void=running and not state.busy,
         )
         for name in ("flat", "arm", "disarm", "look", "release", "fail"):
@@ -160,11 +160,12 @@ class TrialPage(QWidget):
         self.heading.setWordWrap(True)
         self.advice.setWordWrap(True)
         self.strip.setFixedHeight(self.strip.minimumHeight())
-        for layout, widgets in (
+        rows: tuple[tuple[QBoxLayout, list[QWidget]], ...] = (
             (top, [self.mode, self.heading, *(self.buttons[name] for name in ("fail", "confirm", "stop"))]),
             (side, [self.side_title, self.side, self.strip]),
             (bottom, [self.advice, *(self.buttons[name] for name in _ROW)]),
-        ):
+        )
+        for layout, widgets in rows:
             for widget in widgets:
                 layout.addWidget(widget, stretch=widget in (self.heading, self.side, self.advice))
         self._pictures.addLayout(side, 2)
