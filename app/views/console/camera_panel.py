@@ -15,6 +15,7 @@ from app.models.frame import Frame
 from app.views.console.annotations import annotations
 from app.views.console.canvas import Canvas, SharedView
 from app.views.console.design_marks import design_marks, stroke_mark
+from app.views.console.keypoints.live import LiveKeypoints
 from app.views.console.overlays import HANDLE_RADIUS, Caption, Outline, Overlay
 from app.views.console.pictures import camera_picture
 from app.views.console.theme import INK
@@ -38,16 +39,21 @@ class CameraPanel(Canvas):
         self._live: Frame | None = None
         self._shown: Frame | None = None
         self._drag: Callable[[Pixel, bool], None] | None = None
+        self.keypoints = LiveKeypoints(lambda: folding.detector_weights, self._show_keypoints)
+        self._marks: list[Overlay] = []
         self.setMinimumSize(380, 240)
 
     def show_frame(self, frame: Frame) -> None:
         self._live = frame
+        self.keypoints.offer(frame, self._folding.state)
         self._show_picture()
 
     def show_state(self, state: State, *extra: Overlay) -> None:
         hint = [Caption(self.tool.value)] if self.tool.value else []
         marks = design_marks(state.design) if state.design else annotations(state)
-        self.set_overlays([*marks, *hint, *extra])
+        self._marks = [*marks, *hint, *extra]
+        self.keypoints.offer(self._live, state)
+        self._show_keypoints()
         self._show_picture()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -83,6 +89,9 @@ class CameraPanel(Canvas):
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         """Its second click would put the place on top of the pick."""
         event.accept()
+
+    def _show_keypoints(self) -> None:
+        self.set_overlays([*self.keypoints.marks(self._folding.state), *self._marks])
 
     def _show_picture(self) -> None:
         """A design's simulated cloth takes the place of the live picture."""
