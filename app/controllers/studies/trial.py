@@ -65,7 +65,9 @@ class TrialLoop(Folding):
             out=ledger.session_of(self.attempt),
             paced=self.by_person and not scripted,
         )
-        super().__init__(options, lambda state: changed())
+        self._thinking_s = 0.0
+        self._turn_began_s: float | None = None
+        super().__init__(options, self._follow)
         self._editor.locked, self._editor.previews = True, False
         self._station.recorder.note("trial", study=protocol.study.name, **trial.model_dump())
         self._station.recorder.note("cloth", name=trial.cloth)
@@ -126,6 +128,15 @@ class TrialLoop(Folding):
     async def close(self) -> None:
         await self._stop_watching()
         await super().close()
+
+    def _follow(self, state: State) -> None:
+        """A participant's clock runs only while the loop waits for them: not while it looks, moves or is stopped."""
+        now_s = time.monotonic()
+        if self._turn_began_s is not None:
+            self._thinking_s += now_s - self._turn_began_s
+        waiting = self.stage is Stage.RUNNING and state.armed and not (state.busy or state.stopped)
+        self._turn_began_s = now_s if waiting else None
+        self._changed()
 
     async def _prepare(self, station: Station) -> None:
         protocol = self._ledger.protocol
@@ -229,11 +240,12 @@ class TrialLoop(Folding):
     async def _end(self, station: Station, ending: Ending, reason: str) -> None:
         if self.stage is not Stage.RUNNING:
             return
-        self.stage, self._editor.locked, ended_s = Stage.ENDED, True, time.time()
+        self.stage, self._editor.locked = Stage.ENDED, True
         offering.withdraw(station)
         acting.make_way_for_hands(station)
         station.update(error=None, notice=None, unattended=False, recovery=None)
-        station.recorder.note("trial end", ending=ending, reason=reason)
+        thinking_s = self._thinking_s if self.by_person else None
+        station.recorder.note("trial end", ending=ending, reason=reason, thinking_s=thinking_s)
         if ending in _TAGS:
             station.recorder.note("tag", step=None, tag=_TAGS[ending], present=True)
         found: dict[str, Any] = {"ending": ending, "reason": reason}
@@ -241,7 +253,7 @@ class TrialLoop(Folding):
         if ending is not Ending.VOID:
             await station.recorder.flush()
             session = self._ledger.session_of(self.attempt)
-            found["measures"] = await asyncio.to_thread(measure, session, flat, self.by_person, ended_s)
+            found["measures"] = await asyncio.to_thread(measure, session, flat, thinking_s)
         if ending.is_orderly and self.task.rule is Rule.TRUTH and flat:
             found["worst_mm"] = await asyncio.to_thread(worst_mm, self._ledger.protocol, self.trial, station.cell, flat)
         ended = self.attempt.model_copy(update=found)

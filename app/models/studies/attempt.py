@@ -73,26 +73,22 @@ def last_subgoal(session: Path) -> Observation | None:
     return goals[-1].subgoals[-1] if goals and goals[-1].name != FLATTEN else None
 
 
-def measure(session: Path, flat: Observation | None, by_person: bool, ended_s: float) -> Measures:
-    """`ended_s` is since 1970: a person thinks until saying "done"."""
+def measure(session: Path, flat: Observation | None, person_s: float | None) -> Measures:
+    """`person_s` is a participant's thinking time, and None in a policy's trial."""
     recording = read_recording(session)
     steps = [step for step in recording.steps if step.outcome is Outcome.DONE]
     first = steps[0].turn if steps else recording.turns[-1]
     seen = list(filter(None, [first.observation, *(step.after for step in steps)]))
     wanted = last_subgoal(session) if seen else None
     remarks = [remark.kind for turn in recording.turns for remark in turn.remarks]
-    if by_person:
-        thinking_s = sum(step.thinking_s for step in steps) + ended_s - recording.turns[-1].time_s
-    else:
-        thinking_s = sum(turn.proposing_s or 0.0 for turn in recording.turns)
     return Measures(
         actions=len(steps),
         coverage=[min(1.0, each.area_m2 / flat.area_m2) for each in seen] if flat else [],
         iou=[each.iou(wanted) for each in seen] if wanted else [],
         best_fit_iou=best_fit_iou(seen[-1], wanted) if wanted else None,
-        thinking_s=thinking_s,
+        thinking_s=sum(turn.proposing_s or 0.0 for turn in recording.turns) if person_s is None else person_s,
         motion_s=sum(_motion_s(step, recording.mode) for step in steps),
-        edited_actions=0 if by_person else sum(step.edited for step in steps),
+        edited_actions=sum(step.edited for step in steps) if person_s is None else 0,
         changes=remarks.count("edit") + remarks.count("rejection"),
         refusals=remarks.count("refusal"),
     )

@@ -9,6 +9,7 @@ import statistics
 import subprocess
 import sys
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -18,6 +19,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QWidget
 
 from app.controllers.studies.freezing import studies_folder
+from app.models.records.recording import read_recording
 from app.models.studies.ledger import Ledger
 from app.models.studies.study import read_study
 from app.views.console.overlays import Ghost, Keypoints
@@ -85,6 +87,7 @@ async def test_scripted_clicks_against_two_policies_survive_a_kill_and_are_repor
     page = window.trial_page
     assert ", again · participant P01" in page.heading.text() and "Actions left: 2" in page.advice.text()
     assert not [each for each in page.camera.overlays if isinstance(each, Ghost | Keypoints)]
+    assert not page.camera.keypoints.is_on(replace(sitter.state, policy_name="keypoints"))
     await sitter.when_offered("done")
     report = await until(lambda: window.report, 300)
     await leave(window)
@@ -102,7 +105,8 @@ async def test_scripted_clicks_against_two_policies_survive_a_kill_and_are_repor
         assert found["actions"] == statistics.mean(len(events(each, "intent")) for each in sessions)
     clicked = folder / "trials" / (last := [row for row in trials if row["policy"] == "scripted clicks"][-1])["session"]
     turns = [each["time_s"] for kind in ("proposal", "intent", "trial end") for each in events(clicked, kind)]
-    assert float(last["thinking_s"]) == pytest.approx(turns[2] - turns[0] + turns[3] - turns[1], abs=0.05)
+    assert 0 < float(last["thinking_s"]) <= turns[2] - turns[0] + turns[3] - turns[1]  # which leaves the motion out
+    assert float(last["motion_s"]) == pytest.approx(read_recording(clicked).steps[0].plan.times_s[-1])
     success = next(row for row in table(report, "comparisons") if row["second"] == "broken")
     assert [float(success[key]) for key in ("difference", "p", "holm_p")] == [1, 2 / 2**2, 1]
     assert table(report, "failures") == [

@@ -76,6 +76,7 @@ class TrialPage(QWidget):
     async def conduct(self, loop: TrialLoop, heading: str) -> None:
         """Until the trial has ended, with no stop left latched."""
         self.loop, self.camera, self._zoomed = loop, CameraPanel(self._view, loop), False
+        self.camera.keypoints.stop()  # They would be a model's hint on a garment.
         self.heading.setText(heading)
         self._pictures.insertWidget(0, self.camera, 5)
         try:
