@@ -1,27 +1,32 @@
 """A cloth's type, keypoints and mask from one colour picture."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
+from itertools import permutations
 from pathlib import Path
-from typing import NamedTuple
 
 import cv2
 import numpy as np
 import torch
+from scipy.special import expit
 
-from app.models.arrays import ColorImage, Floats, Mask, Pixels
-from app.models.garments import KEYPOINTS
+from app.models.arrays import ColorImage, Floats, Indices, Mask, Pixels
+from app.models.garments import KEYPOINTS, signed_area
 from app.models.geometry import similarity
 from app.models.keypoints.choosing import POLICY
-from app.models.keypoints.network import CHANNELS, KINDS, Answer, peaks
-from app.models.keypoints.views import View, close_up, overview, uprighting_rad
+from app.models.keypoints.network import CHANNELS, Answer, peaks
+from app.models.keypoints.silhouettes import Guess, guesses
+from app.models.keypoints.views import View, close_up, nearer_view, overview, uprighting_rad
 from app.models.learning.weights import Weights, load_weights, shipped_weights
 
-_MOST_CLOSE_UPS = 3
-_ASKEW_RAD = 0.45
+_LEAST_AREA_PX = 30
+_SHAPE_SHOWS_PX = 85
+"""A cloth that spans less of the overview is looked at again before its outline is trusted."""
+_MOST_CLOSE_UPS = 4
+_SURE, _TOWEL_IN_DOUBT = 0.6, 0.55
+_ASKEW_RAD = 0.3
 _ILL_FRAMED = 0.2
 """A close-up is taken again if the cloth in it asks for a frame that differs by this share of its side."""
-_OVERVIEWS_SAY = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,30 +52,67 @@ class Detection:
         return logits > (0 if self.kind else np.inf)
 
 
-class _Look(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Look:
     view: View
     answer: Answer
 
-    @property
+    @cached_property
     def cloth_px(self) -> Pixels | None:
-        """The outline of the largest piece of the mask."""
-        mask = (self.answer.mask[0] > 0).numpy().astype(np.uint8)
-        contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-        if not contours:
+        """The outline of the largest piece of the mask, in the picture."""
+        mask = cv2.resize(self.answer.mask[0].numpy(), None, fx=2, fy=2) > 0
+        contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        largest = max(contours, key=cv2.contourArea, default=None)
+        if largest is None or cv2.contourArea(largest) < _LEAST_AREA_PX:
             return None
-        cells = max(contours, key=cv2.contourArea)
-        return self.view.to_picture((2 * cells + np.array([(-0.5, -0.5), (1.5, 1.5)])).reshape(-1, 2))
+        return self.view.to_picture(largest[:, 0])
+
+    @cached_property
+    def beliefs(self) -> dict[str, float]:
+        """In each kind, if there is a cloth at all."""
+        return dict(zip(KEYPOINTS, self.answer.kinds[0, 1:].softmax(0).tolist(), strict=True))
 
     @property
-    def turn_rad(self) -> float:
-        """That sets the cloth upright. A towel has no top."""
-        if KINDS[1 + int(self.answer.kinds[0, 1:].argmax())] == "towel":
+    def odds_of_cloth(self) -> float:
+        """As a logarithm."""
+        return float(self.answer.kinds[0, 1:].logsumexp(0) - self.answer.kinds[0, 0])
+
+    @property
+    def kind(self) -> str:
+        return max(self.beliefs, key=self.beliefs.__getitem__)
+
+    @cached_property
+    def guesses(self) -> list[Guess]:
+        return [] if self.cloth_px is None else guesses(self.cloth_px, _MOST_CLOSE_UPS)
+
+    @cached_property
+    def merit(self) -> float:
+        """The network is sure of a garment only when it is upright, and takes one that is not for a towel."""
+        if not self.guesses:
             return 0.0
-        return uprighting_rad(np.linalg.solve(self.view.from_picture[:2, :2], self.answer.up[0].numpy()))
+        doubt = _TOWEL_IN_DOUBT if self.kind == "towel" != self.guesses[0].kind else 1
+        return doubt * self.beliefs[self.kind] * float(self.points(self.kind)[:, 2].mean())
+
+    def points(self, kind: str) -> Floats:
+        heat = self.answer.heat[0]
+        found = (peaks(heat[0], 4) if kind == "towel" else peaks(heat[CHANNELS[kind]], 1)[:, 0]).double().numpy()
+        pixels, scores = self.view.to_picture(found[:, :2]), found[:, 2]
+        if kind != "towel":
+            return np.column_stack([pixels, scores])
+        return np.column_stack([pixels, np.minimum(4 * scores, 1)])[_round_the_hem(pixels)]
+
+    def next_views(self) -> list[View]:
+        """Close-ups of its cloth, the likeliest to be upright first."""
+        return [] if self.cloth_px is None else [close_up(self.cloth_px, guess.turn_rad) for guess in self.guesses]
+
+    def turned_up(self) -> list[View]:
+        """By the network's own sense of the way up, which holds where a fold has spoilt the outline."""
+        up = np.linalg.solve(self.view.from_picture[:2, :2], self.answer.up[0].numpy())
+        return [] if self.cloth_px is None else [close_up(self.cloth_px, uprighting_rad(up))]
 
 
 class Detector:
-    """Looks at the whole picture for the cloth and its top, then closely at the cloth, set upright."""
+    """Finds the cloth in the whole picture, and then its keypoints in a close-up that sets it upright."""
 
     def __init__(self, weights: Weights) -> None:
         self.sha256, self._network = weights.sha256, weights.network.fused()
@@ -79,17 +121,26 @@ class Detector:
     def detect(self, color: ColorImage, kind: str | None = None) -> Detection:
         """With `kind`, the points are of that kind, whatever the cloth looks like."""
         first = last = self._look(color, overview(color.shape[1], color.shape[0]))
-        for _ in range(_MOST_CLOSE_UPS):
-            if (cloth_px := last.cloth_px) is None:
+        if first.cloth_px is not None and first.view.span_px(first.cloth_px) < _SHAPE_SHOWS_PX:
+            last = self._look(color, nearer_view(first.cloth_px))
+        last = self._best_close_up(color, last)
+        is_cloth = float(expit((first.odds_of_cloth + last.odds_of_cloth) / 2)) * (last.cloth_px is not None)
+        kind = kind or (last.kind if is_cloth > 0.5 else None)
+        if kind is None:
+            return Detection(None, 1 - is_cloth, np.empty((0, 3)), last.view, last.answer.mask[0].numpy())
+        return Detection(kind, is_cloth * last.beliefs[kind], last.points(kind), last.view, last.answer.mask[0].numpy())
+
+    def _best_close_up(self, color: ColorImage, rough: _Look) -> _Look:
+        looks, views = [], rough.next_views()
+        while views and len(looks) < _MOST_CLOSE_UPS:
+            looks.append(self._look(color, views[0]))
+            best = max(looks, key=lambda look: look.merit)
+            finer = best.next_views()
+            if best.merit > _SURE and _alike(finer[0], best.view, best.kind):
                 break
-            view = close_up(cloth_px, last.turn_rad)
-            if last is not first and _alike(view, last.view):
-                break
-            last = self._look(color, view)
-        beliefs = (last.answer.kinds[0] + _OVERVIEWS_SAY * first.answer.kinds[0]).div(1 + _OVERVIEWS_SAY).softmax(0)
-        kind = kind or (KINDS[int(beliefs.argmax())] if last.cloth_px is not None else None)
-        points = _points(kind, last) if kind else np.empty((0, 3))
-        return Detection(kind, float(beliefs[KINDS.index(kind)]), points, last.view, last.answer.mask[0].numpy())
+            views = finer[:1] if best.merit > _SURE else [*finer[:1], *best.turned_up(), *finer[1:], *views]
+            views = [view for view in views if not any(_alike(view, look.view, None) for look in looks)]
+        return max(looks, key=lambda look: look.merit, default=rough)
 
     def _look(self, color: ColorImage, view: View) -> _Look:
         return _Look(view, self._network(torch.from_numpy(view.of(color))[None]))
@@ -105,20 +156,14 @@ def _shipped() -> Detector:
     return Detector(shipped_weights(POLICY))
 
 
-def _alike(one: View, other: View) -> bool:
+def _alike(one: View, other: View, kind: str | None) -> bool:
     change = one.from_picture @ np.linalg.inv(other.from_picture)
     turn, middle = complex(*change[:2, 0]), np.array([*one.size_px, 2]) / 2
-    shift = np.linalg.norm(change @ middle - middle) / one.size_px[0]
-    return bool(abs(np.angle(turn)) < _ASKEW_RAD and abs(np.log(abs(turn))) + 2 * shift < _ILL_FRAMED)
+    shift, tops = np.linalg.norm(change @ middle - middle) / one.size_px[0], 4 if kind == "towel" else 1
+    return bool(abs(np.angle(turn**tops)) < tops * _ASKEW_RAD and abs(np.log(abs(turn))) + 2 * shift < _ILL_FRAMED)
 
 
-def _points(kind: str, look: _Look) -> Floats:
-    heat = look.answer.heat[0]
-    found = (peaks(heat[0], 4) if kind == "towel" else peaks(heat[CHANNELS[kind]], 1)[:, 0]).double().numpy()
-    pixels, scores = look.view.to_picture(found[:, :2]), found[:, 2]
-    if kind != "towel":
-        return np.column_stack([pixels, scores])
-    around = pixels - pixels.mean(axis=0)
-    clockwise = np.argsort(np.arctan2(around[:, 1], around[:, 0]))
-    order = np.roll(clockwise, -pixels[clockwise].sum(axis=1).argmin())
-    return np.column_stack([pixels, np.minimum(4 * scores, 1)])[order]
+def _round_the_hem(corners_px: Pixels) -> Indices:
+    """Clockwise from the top left. Of the ways round, the one that encloses most suits a folded corner too."""
+    order = np.array(max(((0, *rest) for rest in permutations((1, 2, 3))), key=lambda k: signed_area(corners_px[[*k]])))
+    return np.roll(order, -corners_px[order].sum(axis=1).argmin())

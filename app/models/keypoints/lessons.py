@@ -1,6 +1,7 @@
 """COCO files as batches for the trainer."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import chain, count
 from pathlib import Path
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 
 from app.models.arrays import ColorImage
 from app.models.errors import BadInput
-from app.models.keypoints.coco import Example, coco_files, read_coco
+from app.models.keypoints.coco import ANY_CLOTH, Example, coco_files, read_coco
 from app.models.keypoints.dataset import rehearsal
 from app.models.keypoints.sampling import (
     Sample,
@@ -26,9 +27,9 @@ from app.models.keypoints.sampling import (
 from app.models.keypoints.views import View, overview
 from app.models.learning.lessons import Lessons, split
 
-_CLOSE_UPS, _OVERVIEWS = 16, 24
-"""In a batch. Every third batch is of overviews."""
-_OVERVIEW_SIZES_PX = (160, 128), (192, 96), (128, 160)
+_CLOSE_UPS, _OVERVIEWS = 16, 20
+"""In a batch. Every fourth batch is of overviews."""
+_OVERVIEW_SIZES_PX = (160, 128), (192, 96), (128, 128)
 _LEAST_PICTURES, _ENOUGH_PICTURES = 4, 5000
 
 
@@ -56,16 +57,18 @@ def _training(sets: Sequence[list[Example]], rng: np.random.Generator) -> Iterat
     shares = np.array([len(examples) for examples in sets]) ** 0.35
     tables = [example for examples in sets for example in examples if example.kind is None]
     for step in count():
-        wide, samples = step % 3 == 0, []
+        wide, samples = step % 4 == 0, []
         size_px = _OVERVIEW_SIZES_PX[rng.integers(len(_OVERVIEW_SIZES_PX))]
         for index in rng.choice(len(sets), _OVERVIEWS if wide else _CLOSE_UPS, p=shares / shares.sum()):
             example = sets[index][rng.integers(len(sets[index]))]
             view = random_overview(example, size_px, rng) if wide else random_close_up(example, rng)
-            picture = view.of(_picture(example), cv2.BORDER_REPLICATE if wide else cv2.BORDER_CONSTANT)
+            picture = view.of(_picture(example))
             # A small set is seen so often that its backgrounds would be learnt by heart.
             if tables and example.outlines and rng.random() < min(0.35, 200 / len(sets[index])):
                 picture = _on_table(picture, example, view, tables[rng.integers(len(tables))])
-            samples.append(sample(example, view, recolored(picture, rng)))
+            # An overview has only to say where a cloth is.
+            taught = replace(example, kind=ANY_CLOTH) if wide and example.kind else example
+            samples.append(sample(taught, view, recolored(picture, rng)))
         yield _batch(samples)
 
 

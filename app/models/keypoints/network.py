@@ -12,6 +12,7 @@ from torch.nn.utils import fuse_conv_bn_eval
 from app.models.garments import KEYPOINTS
 from app.models.keypoints.coco import HIDDEN, VISIBLE
 from app.models.keypoints.encoder import WIDTHS, Encoder
+from app.models.keypoints.views import CLOSE_UP_PX
 from app.models.learning.blocks import Residual, convolution
 from app.models.learning.network import Network
 
@@ -82,7 +83,8 @@ class KeypointNetwork(Network):
         self, pictures: Tensor, kinds: Tensor, masks: Tensor, ups: Tensor, channels: Tensor, points: Tensor
     ) -> dict[str, Tensor]:
         """The arguments are a batch of `sampling.Sample`."""
-        answer = self(pictures)
+        # Overviews are normalised by the close-ups' statistics, as they will be in use; their own are far from those.
+        answer = self.train(pictures.shape[1] == CLOSE_UP_PX)(pictures)
         beliefs = answer.kinds.log_softmax(dim=1)
         beliefs = torch.column_stack([beliefs, beliefs[:, 1:].logsumexp(dim=1)])
         on_masks = functional.binary_cross_entropy_with_logits(answer.mask, masks.clamp(min=0), (masks >= 0).float())

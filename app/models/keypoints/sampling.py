@@ -11,7 +11,7 @@ from app.models.garments import KEYPOINTS, clockwise_order, upwards
 from app.models.geometry import similarity, transform
 from app.models.keypoints.coco import ANY_CLOTH, HIDDEN, Example
 from app.models.keypoints.network import CHANNELS, KINDS
-from app.models.keypoints.views import View, close_up, overview, uprighting_rad
+from app.models.keypoints.views import CLOSE_UP_PX, View, close_up, overview, squaring_rad, uprighting_rad
 
 _SLOTS = max(map(len, KEYPOINTS.values()))
 
@@ -31,34 +31,39 @@ class Sample(NamedTuple):
 
 def upright_view(example: Example) -> View:
     """As the detector would take it."""
-    return (
-        close_up(example.extent_px, uprighting_rad(_up(example.kind, example.points)))
-        if example.kind
-        else overview(*example.size_px, (192, 192))
-    )
+    if example.kind is None:
+        return overview(*example.size_px, (CLOSE_UP_PX, CLOSE_UP_PX))
+    up = _up(example.kind, example.points)
+    return close_up(example.extent_px, uprighting_rad(up) if up.any() else squaring_rad(example.extent_px))
 
 
 def random_close_up(example: Example, rng: np.random.Generator) -> View:
-    """The detector's first guess of the way up is usually near, and sometimes far."""
-    if example.kind is None:
-        middle = rng.uniform(0.2, 0.8, 2) * example.size_px
-        return close_up(middle + np.array([[-1], [1]]) * rng.uniform(0.15, 0.55) * min(example.size_px))
-    up = _up(example.kind, example.points)
-    turn = uprighting_rad(up) + rng.normal(0, 0.17) if up.any() and rng.random() < 0.88 else rng.uniform(-np.pi, np.pi)
-    return close_up(example.extent_px, turn).changed(_distortion(rng) * rng.uniform(0.82, 1.1), rng.normal(0, 4, 2))
+    """The detector's guess of the way up is usually near, and sometimes far."""
+    view = upright_view(example) if example.kind else close_up(_anywhere_px(example, rng), rng.uniform(0, np.pi))
+    if example.kind and not _up(example.kind, example.points).any():
+        view = view.changed(similarity(rng.integers(4) * np.pi / 2)[:2, :2])
+    elif example.kind and rng.random() < 0.06:
+        view = close_up(example.extent_px, rng.uniform(-np.pi, np.pi))
+    change = similarity(rng.normal(0, 0.1), scale=rng.uniform(0.88, 1.08))[:2, :2] @ _distortion(rng)
+    return view.changed(change, rng.normal(0, 3, 2))
 
 
 def random_overview(example: Example, size_px: tuple[int, int], rng: np.random.Generator) -> View:
-    """The cloth spans from a sixth of the view to all of it."""
-    if example.kind is None:
-        turn = similarity(rng.choice([0, 0, np.pi / 2]))[:2, :2]
-        return overview(*example.size_px, size_px).changed(turn @ _distortion(rng) * rng.uniform(0.9, 1.4))
-    near = close_up(
-        example.extent_px, rng.choice([rng.uniform(-np.pi, np.pi), rng.integers(4) * np.pi / 2], p=[0.7, 0.3])
-    )
-    span_px = min(size_px) * min(1.0, rng.uniform(0.17, 1.15))
-    room_px = np.subtract(size_px, span_px) * rng.uniform(-0.4, 0.4, 2) + np.subtract(size_px, near.size_px) / 2
-    return View(near.changed(_distortion(rng) * 1.2 * span_px / near.size_px[0], room_px).from_picture, size_px)
+    """The whole picture, or a view of which the cloth spans from a sixth to all."""
+    if rng.random() < 0.4:
+        is_across = (example.size_px[0] > example.size_px[1]) == (size_px[0] > size_px[1])
+        view = overview(*example.size_px, size_px if is_across else size_px[::-1])
+        turn = similarity(np.pi / 2 * (2 * rng.integers(2) + (not is_across)), scale=rng.uniform(0.95, 1.3))[:2, :2]
+        shift_px = np.zeros(2)
+    else:
+        view = close_up(example.extent_px if example.kind else _anywhere_px(example, rng), rng.uniform(-np.pi, np.pi))
+        span_px = min(size_px) * min(0.9, rng.uniform(0.17, 1.2))
+        turn, shift_px = (
+            np.eye(2) * 1.2 * span_px / CLOSE_UP_PX,
+            np.subtract(size_px, span_px) * rng.uniform(-0.4, 0.4, 2),
+        )
+    changed = view.changed(turn @ _distortion(rng), shift_px + np.subtract(size_px, view.size_px) / 2)
+    return View(changed.from_picture, size_px)
 
 
 def sample(example: Example, view: View, picture: ColorImage) -> Sample:
@@ -99,6 +104,13 @@ def recolored(picture: ColorImage, rng: np.random.Generator) -> ColorImage:
 @lru_cache
 def _grain() -> Indices:
     return np.random.default_rng(0).normal(0, 25, (256, 256, 3)).clip(-127, 127).astype(np.int8)
+
+
+def _anywhere_px(example: Example, rng: np.random.Generator) -> Floats:
+    """Where a cloth might have been."""
+    return rng.uniform(0.2, 0.8, 2) * example.size_px + np.array([[-1], [1]]) * rng.uniform(0.15, 0.5) * min(
+        example.size_px
+    )
 
 
 def _distortion(rng: np.random.Generator) -> Floats:

@@ -1,4 +1,4 @@
-"""The two views that the network takes of a picture: all of it, coarsely, and a close-up of the cloth set upright."""
+"""The views that the network takes of a picture, from all of it to a close-up of the cloth set upright."""
 
 from typing import NamedTuple
 
@@ -11,14 +11,16 @@ from app.models.geometry import similarity, transform
 CLOSE_UP_PX = 192
 _OVERVIEW_PX = 144
 """The side of a square with about as many pixels."""
-_MARGIN = 1.2
+_NEARER_PX = 128
 
 
 class View(NamedTuple):
     from_picture: Affine
     size_px: tuple[int, int]
 
-    def of(self, color: ColorImage, border: int = cv2.BORDER_CONSTANT) -> ColorImage:
+    def of(self, color: ColorImage) -> ColorImage:
+        # Drawn out, a sleeve at the picture's edge would move its keypoints; a grey frame would pass for a towel.
+        border = cv2.BORDER_CONSTANT if self.size_px == (CLOSE_UP_PX, CLOSE_UP_PX) else cv2.BORDER_REPLICATE
         from_picture = self.from_picture
         while abs(np.linalg.det(from_picture)) < 0.6**2 and min(color.shape[:2]) > 3:  # or fine weave would alias
             color = cv2.resize(color, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
@@ -27,6 +29,9 @@ class View(NamedTuple):
 
     def to_picture(self, pixels: Pixels) -> Pixels:
         return transform(np.linalg.inv(self.from_picture), pixels)
+
+    def span_px(self, pixels: Pixels) -> float:
+        return float(np.ptp(transform(self.from_picture, pixels), axis=0).max())
 
     def changed(self, change: Floats, shift_px: Floats | tuple[float, float] = (0.0, 0.0)) -> "View":
         """With a 2×2 map applied about its middle."""
@@ -44,11 +49,21 @@ def overview(width: int, height: int, size_px: tuple[int, int] | None = None) ->
     return View(np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]]), size_px)
 
 
-def close_up(cloth_px: Pixels, turn_rad: float = 0.0) -> View:
+def nearer_view(cloth_px: Pixels) -> View:
+    """With room for what the overview missed."""
+    return close_up(cloth_px, side_px=_NEARER_PX, margin=1.4)
+
+
+def close_up(cloth_px: Pixels, turn_rad: float = 0.0, side_px: int = CLOSE_UP_PX, margin: float = 1.2) -> View:
     turned = transform(similarity(turn_rad), cloth_px)
-    scale = CLOSE_UP_PX / (_MARGIN * max(np.ptp(turned, axis=0).max(), 8))
-    shift = (CLOSE_UP_PX - 1) / 2 - scale * (turned.min(axis=0) + turned.max(axis=0)) / 2
-    return View(similarity(turn_rad, shift, scale), (CLOSE_UP_PX, CLOSE_UP_PX))
+    scale = side_px / (margin * max(np.ptp(turned, axis=0).max(), 8))
+    shift = (side_px - 1) / 2 - scale * (turned.min(axis=0) + turned.max(axis=0)) / 2
+    return View(similarity(turn_rad, shift, scale), (side_px, side_px))
+
+
+def squaring_rad(cloth_px: Pixels) -> float:
+    """The turn that lays the sides of the cloth's smallest box along the picture's."""
+    return -float(np.radians(cv2.minAreaRect(cloth_px.astype(np.float32))[2]))
 
 
 def uprighting_rad(up: Floats) -> float:

@@ -38,6 +38,6 @@ def _tile(answer: "Answered") -> ColorImage:
     scale = picture.shape[1] / color.shape[1]
     if (labelled := example.points[:, 2] > 0).any():
         drawing.outline(picture, example.points[labelled, :2] * scale)
-    for point in answer.points:
-        drawing.keypoint(picture, point[:2] * scale, "")
+    for number, point in enumerate(answer.points):
+        drawing.keypoint(picture, point[:2] * scale, str(number))
     return drawing.titled(picture, f"{answer.name}: {answer.group}, seen as {answer.kind or 'none'}")

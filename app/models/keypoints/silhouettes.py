@@ -1,0 +1,65 @@
+"""Which way up a cloth lies, from its outline: by the sewing patterns that it is most like, at any turn."""
+
+from functools import cache
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from app.models.arrays import Floats, Pixels
+from app.models.cloth.patterns import random_pattern
+from app.models.keypoints.views import squaring_rad, uprighting_rad
+
+_PATTERNS = {"towel": 20, "tshirt": 120, "shorts": 120}
+_TURNS, _RINGS = 72, 16
+_SIDE_PX, _REACH = 96, 2.9
+"""The picture in which outlines are compared spans this many standard deviations each way."""
+_APART_RAD = 0.5
+
+
+class Guess(NamedTuple):
+    kind: str
+    turn_rad: float
+    """That would set such a cloth upright, or a towel square."""
+
+
+def guesses(outline_px: Pixels, count: int) -> list[Guess]:
+    """Each with another turn; the likeliest first."""
+    seen, unwhitening = _signature(outline_px)
+    kinds, spectra, energies = _bank()
+    shared = np.fft.irfft(np.einsum("ptr,tr->pt", spectra, np.fft.rfft(seen, axis=0)), axis=1)
+    misfits = energies[:, None] - 2 * shared
+    found: list[Guess] = []
+    for pattern in np.argsort(misfits.min(axis=1)):
+        angle = misfits[pattern].argmin() * 2 * np.pi / _TURNS
+        up = unwhitening @ (np.sin(angle), -np.cos(angle))
+        turn = squaring_rad(outline_px) if kinds[pattern] == "towel" else uprighting_rad(up)
+        if all(np.cos(turn - other.turn_rad) < np.cos(_APART_RAD) for other in found):
+            found.append(Guess(kinds[pattern], turn))
+        if len(found) == count:
+            break
+    return found
+
+
+def _signature(outline: Floats) -> tuple[Floats, Floats]:
+    """(turns, rings): where there is cloth, once it is stretched to be as wide every way, which undoes perspective."""
+    moments = cv2.moments(outline.astype(np.float32))
+    spread = np.array([[moments["mu20"], moments["mu11"]], [moments["mu11"], moments["mu02"]]]) / moments["m00"]
+    variances, axes = np.linalg.eigh(spread)
+    unwhitening = axes * np.sqrt(variances) @ axes.T
+    centre = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
+    pixels = (1 + (outline - centre) @ np.linalg.inv(unwhitening) / _REACH) * _SIDE_PX / 2
+    picture = cv2.fillPoly(np.zeros((_SIDE_PX,) * 2, np.float32), [np.rint(8 * pixels).astype(np.int32)], 1, shift=3)
+    flags = cv2.INTER_LINEAR | cv2.WARP_FILL_OUTLIERS
+    rings = cv2.warpPolar(cv2.blur(picture, (3, 3)), (_RINGS, _TURNS), (_SIDE_PX / 2,) * 2, _SIDE_PX / 2, flags)
+    return rings, unwhitening
+
+
+@cache
+def _bank() -> tuple[list[str], Floats, Floats]:
+    rng, kinds = np.random.default_rng(0), [kind for kind, count in _PATTERNS.items() for _ in range(count)]
+    patterns = (random_pattern(kind, 100, rng) for kind in kinds)
+    shares = np.array([0, 0.33, 0.67])
+    outlines = (np.vstack([each.edge_m(k, shares) for k in range(len(each.bulges))]) * (1, -1) for each in patterns)
+    signatures = np.array([_signature(outline)[0] for outline in outlines])
+    return kinds, np.fft.rfft(signatures, axis=1).conj(), np.square(signatures).sum(axis=(1, 2))
