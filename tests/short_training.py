@@ -5,18 +5,20 @@ from functools import cache
 
 from app.controllers.demonstration import Camera, Demonstration
 from app.controllers.training import Training, plan_course
-from app.models.learning.episodes import make_episode
+from app.models.learning.making import episode_maker
 from tests.hands import write_episode
 
-_few_episodes = cache(make_episode)
+
+@cache
+def _episode(kind, index):
+    return episode_maker(kind)(0, index)
 
 
 def shorten(monkeypatch):
-    monkeypatch.setattr(
-        "app.models.learning.session_lessons.episode_maker", lambda kind: lambda seed, k: _few_episodes(0, k % 2)
-    )
-    monkeypatch.setattr("app.models.learning.samples.BATCH", 3)
-    monkeypatch.setattr("app.models.learning.trainer._SCORED_BATCHES", 2)
+    learning = "app.models.learning"
+    monkeypatch.setattr(f"{learning}.session_lessons.episode_maker", lambda kind: lambda seed, k: _episode(kind, k % 2))
+    monkeypatch.setattr(f"{learning}.samples.BATCH", 3)
+    monkeypatch.setattr(f"{learning}.trainer._SCORED_BATCHES", 2)
     monkeypatch.setattr("app.controllers.training_job._NICENESS", 1)  # or busy cores would starve it
 
 

@@ -47,6 +47,11 @@ def test_recorded_samples_pick_where_the_cloth_leaves_and_carry_no_flow(tmp_path
         assert (pictures[0, [0, 3]][:, rows, columns] > 0.5).tolist() == [[True, True], [False, True]]
 
 
+def test_a_network_that_learns_more_than_moves_from_the_simulator_takes_sessions_too(tmp_path):
+    card = command("train", "transporter", "--data", two_shown_folds(tmp_path), "--steps", 2)["card"]
+    assert card["scores"]["pick_mean_percent"] != card["scores_before"]["pick_mean_percent"]
+
+
 def test_a_job_runs_at_a_lower_priority_and_a_crash_or_a_cancel_leaves_it_to_resume(tmp_path):
     course, niceness = begun_course(tmp_path, steps=10_000), []
 

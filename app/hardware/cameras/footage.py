@@ -48,7 +48,7 @@ def _video(path: Path) -> Footage:
 
 
 def _recording(path: Path) -> Footage:
-    """Played in a child process, as every SDK runs. A full pipe holds the player back, so no frame is dropped."""
+    """Played in a child process, as every SDK runs. A full pipe holds the player back, however slow the reader."""
     EXTRA.require()
     context = multiprocessing.get_context("spawn")
     frames, sender = context.Pipe(duplex=False)

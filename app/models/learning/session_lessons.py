@@ -81,8 +81,8 @@ def _examples(session: Path, flattens: bool) -> list[list[Example]]:
 
 def _without_frames(step: Shown) -> Shown:
     """They are ten times the size of the rest, and no network looks at them."""
-    before, after, flat = (each and replace(each, frame=_NO_FRAME) for each in (step.before, step.after, step.flat))
-    return replace(step, before=before, after=after, flat=flat)
+    light = partial(replace, frame=_NO_FRAME)
+    return replace(step, before=light(step.before), after=light(step.after), flat=step.flat and light(step.flat))
 
 
 def _example(step: Shown, flat: Observation, smoothing: bool) -> Example:

@@ -52,6 +52,7 @@ async def test_steps_are_dragged_dropped_and_kept_before_they_are_saved(open_des
 
     training = await side_window(desk, "Ctrl+T", TrainingWindow)
     await until(lambda: training.form.values()["data"] == [session])
+    assert training.form.values()["policy"] == "flow" and training.commands["train"].isEnabled()
 
 
 @pytest.fixture
@@ -65,7 +66,9 @@ async def test_an_unfinished_run_is_resumed_and_then_folds_from_the_policy_list(
     window = await side_window(desk, "Ctrl+Shift+T", TrainingWindow)
     await until(window.commands["resume"].isEnabled)
     desk.hit("Ctrl+R")
-    await until(window.commands["use"].isEnabled, 600)
+    await until(lambda: window.job and not window.job.running, 600)
+    assert window.job.progress.error is None
+    await until(window.commands["use"].isEnabled)
     assert len(window.curve.losses.yData) == 2 and "→" in window.card.toPlainText()
     policies = desk.console.top_bar.policy
     assert "2 recorded steps" in policies.itemData(policies.findText("flow@hem é"), Qt.ItemDataRole.ToolTipRole)

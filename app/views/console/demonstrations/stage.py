@@ -47,7 +47,7 @@ class Stage(Canvas):
 
     def show_sight(self, sight: Sight) -> None:
         self._cloth = self._held = None
-        marks = [*map(_Skeleton, sight.hands), Dots(np.array(sight.holding_px), ARM_COLORS[0])]
+        marks: list[Overlay] = [*map(_Skeleton, sight.hands), Dots(np.array(sight.holding_px), ARM_COLORS[0])]
         self.show_frame(sight.frame, *marks, Caption(sight.advice))
 
     def show_moves(self, cloth: Observation, moves: Action) -> None:

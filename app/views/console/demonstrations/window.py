@@ -34,7 +34,7 @@ class DemonstrationWindow(SideWindow):
         self._done.set()
         self._saved: tuple[list[Shown], Path] | None = None
         view = SharedView(self)
-        self.before, self.after, self.steps = Stage(view), Stage(view), QListWidget(wordWrap=True)
+        self.before, self.after, self.steps = Stage(view), Stage(view), QListWidget()
 
         sources, review, pictures, results = QHBoxLayout(), QVBoxLayout(), QHBoxLayout(), QHBoxLayout()
         sources.addWidget(self.button("watch", "Watch hands", "Ctrl+W", self._watch, "go"))
@@ -55,6 +55,7 @@ class DemonstrationWindow(SideWindow):
             main.addLayout(row, stretch)
         self.body.addLayout(main, 1)
         self.body.addLayout(review)
+        self.steps.setWordWrap(True)
         self.steps.setFixedWidth(_LIST_WIDTH)
         self.steps.currentRowChanged.connect(lambda: self._show_step())
         self.before.moved.connect(self._set_moves)

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QListWidget, QPlainTextEdit, QVBoxLayout
 
 from app.controllers.options import Options
-from app.controllers.training_job import Stage, TrainingJob, TrainingProgress
+from app.controllers.training_job import TrainingJob, TrainingProgress
 from app.models.errors import BadInput
 from app.models.learning.cards import card_text
 from app.models.learning.course import Course, unfinished_courses
@@ -33,7 +34,7 @@ async def open_training(console: "Console", policy: str | None = None, data: Seq
     window.bring_forward()
     await window.refresh()
     for name in (Options.policy, console.state.policy_name, policy):  # the last that can be trained stays
-        window.form.start.setCurrentText(name or "")
+        window.form.start.setCurrentText(str(name))
     for path in data:
         window.form.offer_data(path, ticked=True)
     return window
@@ -73,11 +74,16 @@ class TrainingWindow(SideWindow):
         for folder, label in (await asyncio.to_thread(recent_sessions, self._console.state.session)).items():
             self.form.offer_data(folder, label)
         self._cards = await asyncio.to_thread(trained_cards)
+        policies = self._console.top_bar.policy
+        if policies.count():  # or else the console is about to list them all
+            policies.offer([name for name in self._cards if policies.findText(name) < 0])
+            await show_cards(policies)
         courses = await asyncio.to_thread(unfinished_courses)
         self._unfinished = {course.out.stem + _UNFINISHED: course for course in courses}
         self.results.clear()
         self.results.addItems([*self._unfinished, *self._cards])
         self.results.setCurrentRow(0)
+        self._enable()
 
     async def _add_folder(self) -> None:
         if folder := await dialogs.ask_folder(self, "Add a session, or a folder of them"):
@@ -105,13 +111,10 @@ class TrainingWindow(SideWindow):
     async def _run(self, course: Course) -> None:
         self.job = TrainingJob(course, self._show_progress)
         self._show_progress(self.job.progress)
-        progress = await self.job.run()
+        await self.job.run()
         await self.refresh()
-        if progress.stage is Stage.DONE:
-            policies = self._console.top_bar.policy
-            policies.offer([course.out.stem] if policies.findText(course.out.stem) < 0 else [])
-            await show_cards(policies)
-            self.results.setCurrentRow([*self._unfinished, *self._cards].index(course.out.stem))
+        for item in self.results.findItems(course.out.stem, Qt.MatchFlag.MatchExactly):
+            self.results.setCurrentItem(item)
 
     def _show_progress(self, progress: TrainingProgress) -> None:
         assert self.job
