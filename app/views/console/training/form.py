@@ -6,10 +6,19 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QListWidget, QListWidgetItem, QSpinBox, QWidget
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFormLayout,
+    QLineEdit,
+    QListWidget,
+    QListWidgetItem,
+    QSpinBox,
+    QVBoxLayout,
+    QWidget,
+)
 
 from app.models.learning.shelf import policy_of
-from app.views.console.labels import plain_tip
+from app.views.console.labels import plain_label, plain_tip
 
 _PATH = Qt.ItemDataRole.UserRole
 _MOST_STEPS = 1_000_000
@@ -22,13 +31,16 @@ class CourseForm(QWidget):
         self.name = QLineEdit(time.strftime("%Y-%m-%d-%H%M"))
         self.steps = QSpinBox(maximum=_MOST_STEPS, singleStep=100)
         self.steps.setSpecialValueText("as suits the network")
-        rows = QFormLayout(self)
-        rows.setContentsMargins(0, 0, 0, 0)
+        self.data.setWordWrap(True)
+        column, rows = QVBoxLayout(self), QFormLayout()
+        column.setContentsMargins(0, 0, 0, 0)
         rows.setRowWrapPolicy(QFormLayout.RowWrapPolicy.WrapAllRows)
         rows.addRow("&Policy to fine-tune", self.start)
         rows.addRow("&Name of the result", self.name)
         rows.addRow("&Steps", self.steps)
-        rows.addRow("&Data: tick what it shall learn from", self.data)
+        column.addLayout(rows)
+        column.addWidget(plain_label("Tick what it shall learn from"))
+        column.addWidget(self.data, 1)
 
     def offer_policies(self, names: Sequence[str]) -> None:
         self.start.addItems([name for name in names if self.start.findText(name) < 0])
