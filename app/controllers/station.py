@@ -122,6 +122,7 @@ class Station:
             policy = await self.background.run("Loading the policy.", _load, spec, arms, weights)
         if policy.reads_truth:
             self.cell.true_cloth()  # which any cell but a simulated one refuses
+        policy.confine(self.cell.layout)
         await asyncio.to_thread(policy.reset, self.state.flat)
         self.options, self.policy = replace(self.options, policy=spec), policy
         self.recorder.note("policy", name=_name_of(spec), weights_sha256=getattr(policy, "weights_sha256", {}))

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 
-from app.models.arrays import Floats, Points3, Pose
+from app.models.arrays import Floats, Points2, Points3, Pose
 from app.models.floor import fit_floor
 from app.models.motion import MAX_SPEED_M_S
 from app.models.yaml_file import Schema
@@ -155,6 +155,14 @@ class Layout(Schema):
     """The direction in which the fingers close, for a move that does not give one."""
     grasp_inset_m: Annotated[float, metres(0.05), Field(ge=0)] = 0.0
     """How far inside the cloth's edge the fingers close, at least."""
+
+    def room_m(self, points_m: Points2) -> Floats:
+        """How far each table position lies inside the workspace and some arm's reach; negative outside."""
+        in_box_m = np.minimum(points_m - self.workspace.low_m[:2], self.workspace.high_m[:2] - points_m).min(axis=1)
+        distances_m = [(np.linalg.norm(points_m - arm.base_m, axis=1), arm.reach_m) for arm in self.arms.values()]
+        return np.minimum(
+            in_box_m, np.max([np.minimum(at - least, most - at) for at, (least, most) in distances_m], axis=0)
+        )
 
 
 def open_table(arms: int = 2, radius_m: float = 0.5) -> Layout:

@@ -131,7 +131,7 @@ def test_running_to_the_end_can_be_paused(opened, two_folds):
 
 @pytest.mark.parametrize(
     ("command", "choice", "words"),
-    [("choose_goal", "flatten", "not available yet"), ("choose_goal", "gone/", "gone"), ("choose_cell", "simm", "sim")],
+    [("choose_goal", "flaten", "flatten"), ("choose_goal", "gone/", "gone"), ("choose_cell", "simm", "sim")],
 )
 def test_a_bad_choice_is_a_line_and_changes_nothing(opened, command, choice, words):
     operator = opened()

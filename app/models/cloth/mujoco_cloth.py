@@ -1,5 +1,6 @@
 """MuJoCo's flex cloth: physics that Foldstation did not write, and that no policy was trained on."""
 
+import warnings
 from collections.abc import Mapping
 
 import mujoco
@@ -15,6 +16,8 @@ _STEP_S = 0.002
 _GRIPPERS = 2
 _LAYERS_PER_GRIPPER = 8
 _DENSITY_KG_M2 = 0.3
+_YOUNG_PA = 2e4
+"""Of a 2 mm shell, for bending alone. A 30 cm towel's crease then stands about as high as a real one's."""
 _MODEL = """
 <mujoco>
   <option timestep="{step_s}" solver="CG" iterations="100" tolerance="1e-5" integrator="Euler" jacobian="sparse"/>
@@ -25,6 +28,7 @@ _MODEL = """
     <flexcomp name="cloth" type="direct" dim="2" radius="{radius_m}" mass="{mass_kg}"
               point="{points}" element="{triangles}">
       <edge equality="true" solref="0.01 1"/>
+      <elasticity young="{young_pa}" poisson="0" thickness="0.002" elastic2d="bend"/>
       <contact selfcollide="auto" friction="{layer_friction}" solref="0.005 1"/>
     </flexcomp>
   </worldbody>
@@ -35,9 +39,11 @@ _HOLD = """
 <connect body1="cloth_0" body2="gripper{}" anchor="0 0 0" active="false" solref="0.004 1" solimp="0.99 0.999 0.001"/>
 """
 
+mujoco.set_mju_user_warning(warnings.warn)  # and not into a file in the working folder
+
 
 class MujocoCloth(Cloth):
-    """A gripper holds the nearest vertex of each layer by a ball joint. The mesh's locking is its only stiffness."""
+    """A gripper holds the nearest vertex of each layer by a ball joint."""
 
     def __init__(self, mesh: Mesh, fabric: Fabric, table_from_cloth: Affine | None = None) -> None:
         self._flat_m = lifted(mesh.rest_m, fabric.thickness_m / 2)
@@ -66,10 +72,15 @@ class MujocoCloth(Cloth):
         self._data.eq_active[self._holds[gripper]] = False
 
     def _simulate(self, from_m: Mapping[int, Points3], to_m: Mapping[int, Points3], steps: int) -> None:
+        held, grippers_m = self._data.eq_active.copy(), self._data.mocap_pos.copy()
         for step in range(1, steps + 1):
             for gripper, start_m in from_m.items():
                 self._data.mocap_pos[gripper] = start_m + (to_m[gripper] - start_m) * step / steps
             mujoco.mj_step(self._model, self._data)
+            if (diverged := self._data.warning[mujoco.mjtWarning.mjWARN_BADQACC]).number:
+                # MuJoCo then puts the cloth back flat, which would pass for a success. It goes on from rest instead.
+                self._data.qpos[:], self._data.qvel[:] = (self.positions_m - self._flat_m).ravel(), 0
+                self._data.eq_active[:], self._data.mocap_pos[:], diverged.number = held, grippers_m, 0
         self.positions_m = self._flat_m + self._data.qpos.reshape(-1, 3)
 
     @property
@@ -82,6 +93,7 @@ def _describe(mesh: Mesh, fabric: Fabric, positions_m: Points3) -> str:
         step_s=_STEP_S,
         table_friction=fabric.table_friction,
         layer_friction=fabric.layer_friction,
+        young_pa=_YOUNG_PA * fabric.stiffness * (mesh.size_m / 0.3) ** 3,  # the same drape at any size
         radius_m=fabric.thickness_m / 2,
         mass_kg=_DENSITY_KG_M2 * mesh.area_m2,
         points=" ".join(map(str, positions_m.ravel())),

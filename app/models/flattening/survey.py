@@ -34,7 +34,8 @@ class Survey:
         shown = picture[..., 0] > 0
         columns, rows = grid.to_cells(positions[:, :2]).round().astype(int).T
         self.coverage = float(np.count_nonzero(shown) * grid.cell_m**2)
-        self.buried = shown[rows, columns] & (np.hypot(*(picture[rows, columns, 1:] - rest).T) > _OTHER_LAYER)
+        top = picture[rows, columns]
+        self.buried = (top[:, 0] > self.heights) & (np.hypot(*(top[:, 1:] - rest).T) > _OTHER_LAYER)
         self.inside: Floats = cv2.distanceTransform(shown.view(np.uint8), cv2.DIST_L2, 3)[rows, columns] * grid.cell_m
         """How far each vertex lies within the heap's outline."""
 

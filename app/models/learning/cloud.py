@@ -11,7 +11,7 @@ from app.models.grid import Grid
 from app.models.relief import Relief
 
 NEIGHBOURS = 8
-EDGE_FEATURES = 9
+EDGE_FEATURES = 18
 _VOXELS = 22
 """Across the window."""
 REACH_VOXELS = 1.9
@@ -45,13 +45,17 @@ class Cloud(NamedTuple):
         # A step from one layer to another shows as the surface leaving the straight line between two points.
         between = points[:, None, None] + ways[:, :, None] * _ALONG[:, None]
         where = (between[..., :2] * voxel_cells).astype(np.float32).reshape(len(points), -1, 2)
-        surface, cover = (
+        smooth = cv2.GaussianBlur(heights.astype(np.float32), (0, 0), 1.0)
+        slopes = np.hypot(*np.gradient(smooth)) * voxel_cells
+        ridges = smooth - cv2.GaussianBlur(smooth, (0, 0), voxel_cells)
+        levels = np.log((smooth.clip(0) + 0.05) / (np.percentile(points[:, 2], 15) + 0.05))
+        surface, cover, slope, ridge, level = (
             cv2.remap(part.astype(np.float32), where, None, cv2.INTER_LINEAR).reshape(between.shape[:3])
-            for part in (heights, relief.cover)
+            for part in (heights, relief.cover, slopes, ridges, levels)
         )
         own = np.broadcast_to(np.column_stack([points[:, 2], counts / voxel_cells**2])[:, None], (*near.shape, 2))
         features = [np.hypot(ways[..., 0], ways[..., 1]), 2 * ways[..., 2], 2 * np.abs(ways[..., 2]), cover.min(axis=2)]
-        features = np.dstack([*features, 6 * (surface - between[..., 2]), own])
+        features = np.dstack([*features, 6 * (surface - between[..., 2]), np.log(slope + 0.1), 4 * ridge, level, own])
         return cls(points[:, :2] * voxel_cells, points[:, 2], neighbours, near, features.astype(np.float32))
 
 

@@ -1,5 +1,6 @@
 """SSFold's graph network, which says which edges of a cloud lie in the fabric. It is trained alone, and then frozen."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -19,9 +20,11 @@ from app.models.learning.lessons import Lessons, split
 from app.models.learning.network import Network
 from app.models.learning.samples import draw
 
-WIDTH = 16
+WIDTH = 24
 _ROUNDS = 3
-_CLOUDS_PER_BATCH = 8
+_CLOUDS_PER_BATCH = 6
+_KEPT_CLOUDS = 60
+"""Drawing is slower than learning, so each batch has two new clouds and takes the rest from those before."""
 _SLACK = 1.25
 """An edge lies in the fabric if its ends are at most this many reaches apart there."""
 
@@ -82,8 +85,10 @@ def edge_lessons(folders: Sequence[Path], cells: int) -> Lessons:
 
 def _batches(episodes: Sequence[Episode], cells: int, rng: np.random.Generator) -> Iterator[list[Floats]]:
     """Several clouds as one graph."""
+    kept: deque[tuple[Cloud, Floats]] = deque(maxlen=_KEPT_CLOUDS)
     while True:
-        clouds = [_labelled(episodes[k], cells, rng) for k in rng.integers(len(episodes), size=_CLOUDS_PER_BATCH)]
+        kept.extend(_labelled(episodes[k], cells, rng) for k in rng.integers(len(episodes), size=2))
+        clouds = [kept[k] for k in (-1, -2, *rng.integers(len(kept), size=_CLOUDS_PER_BATCH - 2))]
         starts = np.cumsum([0, *(len(truth) for _, truth in clouds)])
         parts = [
             (cloud.features, cloud.neighbours + start, cloud.near, truth)

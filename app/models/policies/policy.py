@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from app.models.cloth.body import Cloth
     from app.models.cloth.folds import Carry
     from app.models.cloth.particles import ParticleCloth
+    from app.models.layout import Layout
     from app.models.policies.heap import Heap
     from app.models.policies.situation import Situation
 
@@ -21,6 +22,9 @@ class Policy(ABC):
 
     reads_truth = False
     """An oracle does not: it is shown the simulated cloth before each proposal."""
+
+    def confine(self, layout: "Layout") -> None:  # noqa: B027 - optional
+        """The cell in which it works, for a policy that is free to choose where the cloth goes."""
 
     def reveal(self, cloth: "Cloth") -> None:  # noqa: B027 - optional
         """For an oracle."""

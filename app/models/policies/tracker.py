@@ -10,6 +10,7 @@ from app.models.cloth.folds import Carry
 from app.models.errors import BadInput
 from app.models.grid import Grid
 from app.models.layers import GhostLayer
+from app.models.layout import Layout
 from app.models.observation import GRID_CELLS, Observation
 from app.models.perception.corners import find_corners
 from app.models.policies.heap import Heap
@@ -76,6 +77,9 @@ class Tracker(Policy):
                 carry, aim, cloth = self._made, self._aim, self._twin.cloth
                 self._twin.note(carry, aim.end if aim and cloth and aim.is_made_by(carry, cloth) else None)
         self._policy.executed(moves)
+
+    def confine(self, layout: Layout) -> None:
+        self._flattener.confine(layout)
 
     def close(self) -> None:
         self._policy.close()

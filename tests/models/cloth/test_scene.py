@@ -52,4 +52,6 @@ def test_true_flow_of_a_half_fold_is_the_mirror_map():
     cloth.fold([[-0.15, -0.1], [-0.15, 0.1]], [[0.15, -0.1], [0.15, 0.1]])
     flow_m, mask = true_flow(flat_m, cloth.positions_m, cloth.mesh.triangles, grid)
     assert mask.sum() * grid.cell_m**2 == pytest.approx(0.06, rel=0.03)
-    assert grid.sample(flow_m, [(-0.1, 0.05), (0.1, 0.05)]) == pytest.approx(np.array([[0.2, 0], [0, 0]]), abs=0.006)
+    assert grid.sample(flow_m, [(-0.1, 0.05), (0.1, 0.05)]) == pytest.approx(
+        np.array([[0.2, 0], [0, 0]]), abs=0.012
+    )  # a crease is round

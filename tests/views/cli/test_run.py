@@ -73,8 +73,7 @@ def test_at_a_terminal_each_action_is_asked_for_and_a_no_exits_1(goal, tmp_path)
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (["run", "flatten"], "not available yet"),
-        (["run", "half", "--start", "crumpled"], "not available yet"),
+        (["run", "flatten", "--cloth-size", "300", "300"], "metres"),
         (["run", "half", "--policy", "human"], "console"),
         (["run", "no/such/goal"], "no/such/goal"),
         (["--cell", "simm"], "Did you mean 'sim'"),
