@@ -3,7 +3,7 @@
 # For a real table, name your cell; the cloths' `simulated` keys are then ignored.
 name: DRAPER flattening
 cell: sim-one-arm
-policies: [transporter, human]
+policies: [diffusion, transporter, human]
 goals: [flatten]
 cloths:
   - {name: A, simulated: {towel_m: [0.3, 0.3], stiffness: 0.5, friction: 1.5}}
