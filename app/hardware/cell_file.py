@@ -11,6 +11,7 @@ from app.hardware.catalogue import AnyArm, AnyCamera, AnyGripper
 from app.hardware.manipulator import taught_pose
 from app.hardware.replay import ReplayCamera
 from app.hardware.settings import CameraSettings, DeviceSettings
+from app.models.cloth.fingers import GripperKind
 from app.models.errors import BadInput, UnsafeMotion
 from app.models.garments import Kind
 from app.models.layout import ArmLayout, Layout, Mode, Placement, Position, metres, open_table
@@ -56,6 +57,7 @@ class Simulation(Schema):
     thickness_m: Annotated[float, metres(0.02), Field(ge=0.0005)] = 0.003
     stiffness: float = Field(1.0, ge=0.1, le=10)
     friction: float = Field(1.0, ge=0.1, le=10)
+    gripper: GripperKind = "perfect"
     shift_m: Annotated[float, metres(1.0), Field(ge=0)] = 0.03
     """The seed draws the towel's turn, and a shift up to this far from the table's origin."""
     camera_height_m: Annotated[float, metres(3.0), Field(ge=0.3)] = 0.7
