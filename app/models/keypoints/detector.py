@@ -20,10 +20,14 @@ from app.models.keypoints.views import View, close_up, nearer_view, overview, up
 from app.models.learning.weights import Weights, load_weights, shipped_weights
 
 _LEAST_AREA_PX = 30
+_CONTRAST, _FAINTEST, _CLEAREST = 3.0, -2.5, 0.5
+"""In the mask's logits."""
 _SHAPE_SHOWS_PX = 85
 """A cloth that spans less of the overview is looked at again before its outline is trusted."""
 _MOST_CLOSE_UPS = 4
 _SURE, _TOWEL_IN_DOUBT = 0.6, 0.55
+_PLAIN = 0.8
+"""Levels by which a mat's shading strays from its surroundings. The faintest wrinkles do more."""
 _ASKEW_RAD = 0.3
 _ILL_FRAMED = 0.2
 """A close-up is taken again if the cloth in it asks for a frame that differs by this share of its side."""
@@ -60,7 +64,9 @@ class _Look:
     @cached_property
     def cloth_px(self) -> Pixels | None:
         """The outline of the largest piece of the mask, in the picture."""
-        mask = cv2.resize(self.answer.mask[0].numpy(), None, fx=2, fy=2) > 0
+        logits = cv2.resize(self.answer.mask[0].numpy(), None, fx=2, fy=2)
+        # A faint cloth is still worth a closer look, and a clear one should not take in the mat under it.
+        mask = logits > (0 if self.view.is_close_up else np.clip(logits.max() - _CONTRAST, _FAINTEST, _CLEAREST))
         contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
         largest = max(contours, key=cv2.contourArea, default=None)
         if largest is None or cv2.contourArea(largest) < _LEAST_AREA_PX:
@@ -124,7 +130,9 @@ class Detector:
         if first.cloth_px is not None and first.view.span_px(first.cloth_px) < _SHAPE_SHOWS_PX:
             last = self._look(color, nearer_view(first.cloth_px))
         last = self._best_close_up(color, last)
-        is_cloth = float(expit((first.odds_of_cloth + last.odds_of_cloth) / 2)) * (last.cloth_px is not None)
+        is_cloth = float(expit(0.3 * first.odds_of_cloth + 0.7 * last.odds_of_cloth)) * (last.cloth_px is not None)
+        if is_cloth and last.kind == "towel" and _is_mat(color, last):
+            is_cloth = 0.0
         kind = kind or (last.kind if is_cloth > 0.5 else None)
         if kind is None:
             return Detection(None, 1 - is_cloth, np.empty((0, 3)), last.view, last.answer.mask[0].numpy())
@@ -161,6 +169,16 @@ def _alike(one: View, other: View, kind: str | None) -> bool:
     turn, middle = complex(*change[:2, 0]), np.array([*one.size_px, 2]) / 2
     shift, tops = np.linalg.norm(change @ middle - middle) / one.size_px[0], 4 if kind == "towel" else 1
     return bool(abs(np.angle(turn**tops)) < tops * _ASKEW_RAD and abs(np.log(abs(turn))) + 2 * shift < _ILL_FRAMED)
+
+
+def _is_mat(color: ColorImage, look: _Look) -> bool:
+    """As in perception: a plain rectangle, square to the picture, that covers half of it."""
+    outline_px = np.asarray(look.cloth_px, np.float32)
+    box_px2 = np.ptp(outline_px, axis=0).prod()
+    if box_px2 < 0.5 * color.shape[0] * color.shape[1] or cv2.contourArea(outline_px) < 0.9 * box_px2:
+        return False
+    middle = cv2.blur(look.view.of(color), (3, 3))[48:-48, 48:-48].astype(np.float32)
+    return bool(np.abs(middle - cv2.blur(middle, (21, 21))).mean() < _PLAIN)
 
 
 def _round_the_hem(corners_px: Pixels) -> Indices:

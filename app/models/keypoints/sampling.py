@@ -39,11 +39,18 @@ def upright_view(example: Example) -> View:
 
 def random_close_up(example: Example, rng: np.random.Generator) -> View:
     """The detector's guess of the way up is usually near, and sometimes far."""
-    view = upright_view(example) if example.kind else close_up(_anywhere_px(example, rng), rng.uniform(0, np.pi))
-    if example.kind and not _up(example.kind, example.points).any():
-        view = view.changed(similarity(rng.integers(4) * np.pi / 2)[:2, :2])
-    elif example.kind and rng.random() < 0.06:
+    view, has_top = upright_view(example), _up(example.kind, example.points).any()
+    if example.kind is None:  # now and then round the middle, where a mat would be
+        middle_px = np.divide(example.size_px, 2) + np.array([[-1], [1]]) * rng.uniform(0.45, 0.75) * min(
+            example.size_px
+        )
+        view = (
+            close_up(middle_px) if rng.random() < 0.5 else close_up(_anywhere_px(example, rng), rng.uniform(0, np.pi))
+        )
+    elif rng.random() < (0.12 if has_top else 0.4):  # or its turn would give a cloth's type away
         view = close_up(example.extent_px, rng.uniform(-np.pi, np.pi))
+    if not has_top or rng.random() < 0.04:
+        view = view.changed(similarity(rng.integers(4) * np.pi / 2)[:2, :2])
     change = similarity(rng.normal(0, 0.1), scale=rng.uniform(0.88, 1.08))[:2, :2] @ _distortion(rng)
     return view.changed(change, rng.normal(0, 3, 2))
 

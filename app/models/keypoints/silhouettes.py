@@ -10,7 +10,7 @@ from app.models.arrays import Floats, Pixels
 from app.models.cloth.patterns import random_pattern
 from app.models.keypoints.views import squaring_rad, uprighting_rad
 
-_PATTERNS = {"towel": 20, "tshirt": 120, "shorts": 120}
+_PATTERNS = {"towel": 60, "tshirt": 120, "shorts": 120}
 _TURNS, _RINGS = 72, 16
 _SIDE_PX, _REACH = 96, 2.9
 """The picture in which outlines are compared spans this many standard deviations each way."""
@@ -55,11 +55,18 @@ def _signature(outline: Floats) -> tuple[Floats, Floats]:
     return rings, unwhitening
 
 
+def _outline(kind: str, rng: np.random.Generator) -> Floats:
+    """Upright in a picture. Most towels have a corner folded in, which would otherwise pass for a garment's slope."""
+    pattern = random_pattern(kind, 100, rng)
+    edges = [pattern.edge_m(k, np.linspace(0, 1, 4, endpoint=False)) for k in range(len(pattern.bulges))]
+    if kind == "towel" and rng.random() < 0.8:
+        last, (corner, following) = pattern.corners_m[-1], pattern.corners_m[:2]
+        edges = [corner + rng.uniform(0.1, 1, (2, 1)) * ([last, following] - corner), pattern.corners_m[1:]]
+    return np.vstack(edges) * (1, -1)
+
+
 @cache
 def _bank() -> tuple[list[str], Floats, Floats]:
     rng, kinds = np.random.default_rng(0), [kind for kind, count in _PATTERNS.items() for _ in range(count)]
-    patterns = (random_pattern(kind, 100, rng) for kind in kinds)
-    shares = np.array([0, 0.33, 0.67])
-    outlines = (np.vstack([each.edge_m(k, shares) for k in range(len(each.bulges))]) * (1, -1) for each in patterns)
-    signatures = np.array([_signature(outline)[0] for outline in outlines])
+    signatures = np.array([_signature(_outline(kind, rng))[0] for kind in kinds])
     return kinds, np.fft.rfft(signatures, axis=1).conj(), np.square(signatures).sum(axis=(1, 2))

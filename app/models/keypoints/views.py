@@ -18,9 +18,13 @@ class View(NamedTuple):
     from_picture: Affine
     size_px: tuple[int, int]
 
+    @property
+    def is_close_up(self) -> bool:
+        return self.size_px == (CLOSE_UP_PX, CLOSE_UP_PX)
+
     def of(self, color: ColorImage) -> ColorImage:
         # Drawn out, a sleeve at the picture's edge would move its keypoints; a grey frame would pass for a towel.
-        border = cv2.BORDER_CONSTANT if self.size_px == (CLOSE_UP_PX, CLOSE_UP_PX) else cv2.BORDER_REPLICATE
+        border = cv2.BORDER_CONSTANT if self.is_close_up else cv2.BORDER_REPLICATE
         from_picture = self.from_picture
         while abs(np.linalg.det(from_picture)) < 0.6**2 and min(color.shape[:2]) > 3:  # or fine weave would alias
             color = cv2.resize(color, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
