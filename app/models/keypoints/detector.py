@@ -28,6 +28,7 @@ _MOST_CLOSE_UPS = 4
 _SURE, _TOWEL_IN_DOUBT = 0.6, 0.55
 _PLAIN = 0.8
 """Levels by which a mat's shading strays from its surroundings. The faintest wrinkles do more."""
+_NO_CLOTH = -2.0
 _ASKEW_RAD = 0.3
 _ILL_FRAMED = 0.2
 """A close-up is taken again if the cloth in it asks for a frame that differs by this share of its side."""
@@ -143,6 +144,8 @@ class Detector:
         while views and len(looks) < _MOST_CLOSE_UPS:
             looks.append(self._look(color, views[0]))
             best = max(looks, key=lambda look: look.merit)
+            if best.odds_of_cloth < _NO_CLOTH:
+                break
             finer = best.next_views()
             if best.merit > _SURE and _alike(finer[0], best.view, best.kind):
                 break

@@ -15,7 +15,6 @@ from app.models.pictures import is_picture, read_photo, shrunk, write_picture
 
 _SIDE_PX = 1000
 _INSIDE = np.array([(0.5, 0.4), (0.37, 0.45), (0.63, 0.45), (0.38, 0.58), (0.62, 0.58)])
-_OUTSIDE = np.array([(0.01, 0.01), (0.99, 0.01), (0.01, 0.99), (0.99, 0.99)])
 _FITTED_KINDS = ("tshirt", "shorts")
 
 
@@ -41,7 +40,7 @@ def label_photo(folder: Path, numbered: tuple[int, Path]) -> Example | None:
 
 def _garment_mask(color: ColorImage) -> Mask | None:
     size = np.array(color.shape[1::-1])
-    found = segment(color, _INSIDE * size, _OUTSIDE * size).astype(np.uint8)
+    found = segment(color, _INSIDE * size, np.empty((0, 2))).astype(np.uint8)
     found = cv2.morphologyEx(found, cv2.MORPH_OPEN, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7)))
     contours, _ = cv2.findContours(found, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     if not contours:

@@ -13,11 +13,13 @@ from app.models.errors import BadInput
 MODEL = "facebook/sam2.1-hiera-tiny"
 _SIDE_PX = 512
 """Half of what it was trained on: a sixth of the time, and a cloth is a large thing."""
+_CORNERS = np.array([(0.01, 0.01), (0.99, 0.01), (0.01, 0.99), (0.99, 0.99)])
 
 
 def segment(color: ColorImage, inside_px: Pixels, outside_px: Pixels) -> Mask:
-    """The thing that covers the first points and none of the second."""
+    """The thing that covers the first points and none of the second, nor the picture's corners."""
     size = np.array(color.shape[1::-1])
+    outside_px = np.vstack([outside_px, _CORNERS * size])
     prompts = (np.vstack([inside_px, outside_px]) + 0.5) * _SIDE_PX / size - 0.5
     with torch.inference_mode():
         ask = partial(
@@ -27,10 +29,16 @@ def segment(color: ColorImage, inside_px: Pixels, outside_px: Pixels) -> Mask:
             input_labels=torch.tensor([1] * len(inside_px) + [0] * len(outside_px))[None, None],
         )
         # Points alone may mean a print or a sleeve. A box round all that they may mean asks for the whole.
-        x, y, width, height = cv2.boundingRect(_solid(ask().pred_masks[0, 0].amax(dim=0).numpy() > 0))
+        meanings = ask().pred_masks[0, 0].numpy() > 0
+        x, y, width, height = cv2.boundingRect(_solid(meanings[~_is_table(meanings)].any(axis=0)))
         box = torch.tensor([[[x, y, x + width, y + height]]]) * 4.0
         logits = ask(input_boxes=box, multimask_output=False).pred_masks[0, 0, 0].numpy()
     return cv2.resize(logits, size, interpolation=cv2.INTER_CUBIC) > 0
+
+
+def _is_table(masks: Mask) -> Mask:
+    """Whether each mask covers much of the picture's edge."""
+    return np.hstack([masks[:, 2], masks[:, -3], masks[:, :, 2], masks[:, :, -3]]).mean(axis=1) > 0.3
 
 
 def _solid(mask: Mask) -> Any:

@@ -13,6 +13,7 @@ from app.models.errors import BadInput, NoCloth
 from app.models.frame import Frame
 from app.models.perception import backdrop
 from app.models.perception.glimpse import Glimpse, enlarged
+from app.models.perception.learned import second_opinion
 from app.models.perception.outline import sharpen
 from app.models.perception.rasters import closed, grown, labelled, opened, solid, without_specks
 from app.models.perception.search import Search
@@ -47,10 +48,12 @@ def find_mask(frame: Frame, hints: MaskHints) -> Mask:
     region = _region(hints.region_px, shape)
     on_cloth, off_cloth = _clicks(hints.on_cloth_px, shape), _clicks(hints.off_cloth_px, shape)
     mask = frame.mask
-    if mask is None or on_cloth or off_cloth:
+    if mask is None or on_cloth or off_cloth or hints.segment_anything:
         glimpse = Glimpse.of(frame)
         if mask is None:
             mask = _search(frame, glimpse, hints, region, on_cloth, off_cloth)
+            if hints.empty is None and hints.region_px is None and not (on_cloth or off_cloth):
+                mask = second_opinion(frame, glimpse, mask)
         if hints.segment_anything:
             mask = _by_segment_anything(frame, mask, on_cloth, off_cloth)
         for pixel in on_cloth:
