@@ -1,4 +1,6 @@
-"""What each part of `flow` contributes in rough conditions: the `fold` suite's cases with one part left out.
+"""What each part contributes in rough conditions: the `fold` suite's cases with one part of `flow` left out.
+
+`no-graph` is `two-stream` without its graph, on the cases of `crumpled-fold`.
 
 python -m benchmarks.ablation [--cases N] [--seed N] [VARIANT...]
 """
@@ -12,8 +14,9 @@ import torch
 from app import load_policy
 from app.controllers.benchmark import play
 from app.controllers.workers import in_parallel
-from app.models.evaluation.case import Outcome
+from app.models.evaluation.case import Case, Outcome
 from app.models.evaluation.fold import fold_case
+from app.models.evaluation.heaps import GOALS_FROM_HEAPS, crumpled_fold_case
 from app.models.evaluation.scores import estimate
 from app.models.learning.blocks import read_at
 from app.models.learning.flow_network import FlowNetwork
@@ -24,6 +27,7 @@ from app.models.policies.policy import Policy
 from app.models.policies.reading import Reader
 from app.models.policies.situation import Situation
 from app.models.policies.tracker import Tracker
+from app.models.policies.two_stream import TwoStreamPolicy
 from app.models.policies.views import VIEWS
 from app.models.proposal import Call, Proposal, Verdict
 
@@ -53,8 +57,20 @@ def without_twin_or_place_head() -> Policy:
     return Tracker(NetworkPolicy(reader, arms=2), reader, {}, with_twin=False)
 
 
+def without_graph() -> Policy:
+    policy = TwoStreamPolicy(shipped_weights("two-stream").network, arms=1, with_graph=False)
+    return Tracker(policy, Reader(shipped_weights("flow").network, VIEWS), {}, with_twin=False)
+
+
+def case_of(variant: str, index: int, seed: int) -> Case:
+    if variant == "no-graph":
+        return crumpled_fold_case(index, "builtin", seed, GOALS_FROM_HEAPS[index % len(GOALS_FROM_HEAPS)])
+    return fold_case(index, "builtin", seed)
+
+
 VARIANTS = {
     "flow": (load_policy, 2),
+    "no-graph": (without_graph, 1),
     "no-refinement": (without_refinement, 2),
     "no-second-arm": (partial(load_policy, arms=1), 1),
     "no-twin": (partial(load_policy, twin=False), 2),
@@ -74,8 +90,8 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--workers", type=int)
     given = parser.parse_args()
-    cases = [partial(fold_case, index, "builtin", given.seed) for index in range(given.cases)]
     for name in given.variants:
+        cases = [partial(case_of, name, index, given.seed) for index in range(given.cases)]
         new_policy, arms = VARIANTS[name]
         outcomes = list(in_parallel(partial(play, new_policy=new_policy, arms=arms), cases, given.workers))
         print(f"| {name} | {figure(outcomes, 'success')} | {figure(outcomes, 'error_mm')} |", flush=True)

@@ -15,6 +15,8 @@ from app.models.policies.policy import Policy
 from app.models.proposal import Call, Proposal, Verdict
 from app.views.cli.main import main
 
+CREASE_M = 0.02
+"""The length of cloth that a crease takes up."""
 # Picks and places, in half sides from the towel's middle.
 HALF = [([(-1, -1), (-1, 1)], [(1, -1), (1, 1)])]
 DOUBLE_RECTANGLE = [*HALF, ([(0, -1), (1, -1)], [(0, 1), (1, 1)])]
@@ -61,7 +63,11 @@ class MirrorPolicy(Policy):
         picks_m = points_m[[(2 * out_m + side * points_m @ along).argmax() for side in (-1, 1)]]
         if np.linalg.norm(picks_m[0] - picks_m[1]) < 0.05:
             picks_m = [picks_m.mean(axis=0)]
-        moves = (observation.move(pick, pick - 2 * ((pick - line[2:]) @ across) * across) for pick in picks_m)
+        ways_m = [2 * (line[2:] - pick) @ across for pick in picks_m]
+        places_m = [
+            pick + (way - np.copysign(CREASE_M, way)) * across for pick, way in zip(picks_m, ways_m, strict=True)
+        ]
+        moves = map(observation.move, picks_m, places_m)
         return Proposal(tuple(moves), verdict=Verdict(Call.FOLD, "A flap sticks out.", iou))
 
 

@@ -1,9 +1,7 @@
 """Camera poses and lenses that other programs wrote."""
 
 import io
-import json
 import warnings
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -19,7 +17,8 @@ from app.hardware.calibration.lens import Lens
 from app.hardware.calibration.poses import rigid
 from app.models.arrays import Floats, Pose
 from app.models.errors import BadInput
-from app.models.yaml_file import MAX_BYTES, read_yaml, validated
+from app.models.json_file import read_json
+from app.models.yaml_file import MAX_BYTES, read_yaml
 
 _ROUNDING = 0.01
 """How far from a true rotation one that was written with few digits may be."""
@@ -186,14 +185,8 @@ def _read_numbers(path: Path) -> Floats:
 
 
 def _read_json(path: Path) -> _PoseFile:
-    def each_once(pairs: list[tuple[str, object]]) -> dict[str, object]:
-        for key, count in Counter(key for key, _ in pairs).items():
-            if count > 1:
-                raise ValueError(f"the key {key!r} is repeated")
-        return dict(pairs)
-
     with _reading(path, "a pose in JSON"):
-        return validated(json.loads(path.read_bytes(), object_pairs_hook=each_once), _PoseFile, path.parent)
+        return read_json(path, _PoseFile)
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -81,7 +82,7 @@ def survey_in(episode: Episode, state: int) -> Survey:
     return Survey(episode.states[0, :, :2].astype(float), episode.states[state].astype(float), episode.triangles)
 
 
-def _transitions(episodes: Sequence[Episode]) -> Iterator[tuple[Floats, ...]]:
+def _transitions(episodes: Sequence[Episode]) -> Iterator[tuple[ArrayLike, ...]]:
     rng = np.random.default_rng(0)
     for episode in episodes:
         surveys = [survey_in(episode, state) for state in range(len(episode.states))]

@@ -5,6 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from app.models.arrays import Floats
 from app.models.cloth.crumpling import crumple
 from app.models.cloth.fabric import Fabric
 from app.models.cloth.folds import Carry
@@ -48,7 +49,8 @@ def practise(choose: Chooser, seed: int, index: int) -> Episode:
     size_m, aspect = rng.uniform(0.2, 0.5), np.sqrt(rng.choice([1.0, rng.uniform(0.55, 1)], p=[0.4, 0.6]))
     fabric = Fabric(size_m * 2 ** rng.uniform(-8.5, -4.8), 2 ** rng.uniform(-1.2, 1.8), 2 ** rng.uniform(-1.5, 1))
     cloth = ParticleCloth(rectangle(size_m / aspect, size_m * aspect, int(rng.integers(330, 540))), fabric)
-    states, actions = [cloth.positions_m.copy()], []
+    states = [cloth.positions_m.copy()]
+    actions: list[Floats] = []
     crumple(cloth, rng, most_coverage=rng.choice([0.5, rng.uniform(0.6, 0.96)], p=[0.65, 0.35]))
     states.append(cloth.positions_m)
     while len(actions) < _MOST_ACTIONS and not (actions and Survey.of(cloth).coverage > FLAT_COVERAGE):

@@ -21,7 +21,7 @@ def flat_towel(width_m: float, length_m: float) -> Observation:
     height_m = 2 * max(width_m, length_m)
     view = Viewpoint(Intrinsics.centred(_PIXELS, _PIXELS, 1.5 * _PIXELS), looking_down(height_m))
     points_m = view.to_table(np.dstack(np.meshgrid(*[np.arange(_PIXELS)] * 2)), _THICKNESS_M)
-    mask = (np.abs(points_m[..., :2]) <= (width_m / 2, length_m / 2)).all(axis=2)
+    mask = (np.abs(points_m[..., 0]) <= width_m / 2) & (np.abs(points_m[..., 1]) <= length_m / 2)
     depth_m = (height_m - _THICKNESS_M * mask).astype(np.float32)
     return observe(
         Frame(depth_m=depth_m, mask=mask, intrinsics=view.intrinsics, table_from_camera=view.table_from_camera)

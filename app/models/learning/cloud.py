@@ -54,8 +54,8 @@ class Cloud(NamedTuple):
             for part in (heights, relief.cover, slopes, ridges, levels)
         )
         own = np.broadcast_to(np.column_stack([points[:, 2], counts / voxel_cells**2])[:, None], (*near.shape, 2))
-        features = [np.hypot(ways[..., 0], ways[..., 1]), 2 * ways[..., 2], 2 * np.abs(ways[..., 2]), cover.min(axis=2)]
-        features = np.dstack([*features, 6 * (surface - between[..., 2]), np.log(slope + 0.1), 4 * ridge, level, own])
+        shapes = [np.hypot(ways[..., 0], ways[..., 1]), 2 * ways[..., 2], 2 * np.abs(ways[..., 2]), cover.min(axis=2)]
+        features = np.dstack([*shapes, 6 * (surface - between[..., 2]), np.log(slope + 0.1), 4 * ridge, level, own])
         return cls(points[:, :2] * voxel_cells, points[:, 2], neighbours, near, features.astype(np.float32))
 
 

@@ -98,7 +98,7 @@ def _batches(episodes: Sequence[Episode], cells: int, rng: np.random.Generator) 
 
 
 def _labelled(episode: Episode, cells: int, rng: np.random.Generator) -> tuple[Cloud, Floats]:
-    flat, now = episode.states[[0, rng.integers(1, len(episode.states))]].astype(float)
+    flat, now = episode.states[[0, int(rng.integers(1, len(episode.states)))]].astype(float)
     goal = flat - (flat - now).mean(axis=0) * (1, 1, 0)
     drawing = draw(episode, now, goal, goal[:, :2], None, cells, rng)
     cloud = Cloud.of(drawing.seen, drawing.window)

@@ -82,10 +82,10 @@ def episode_picker(episodes: Sequence[Episode]) -> Callable[[np.random.Generator
 def reused(draw: Callable[[], tuple[Sample, Extras]], size: int, rng: np.random.Generator) -> Iterator[list[Floats]]:
     """Batches without end. Drawing is slow beside turning, so each drawing serves a few times, turned anew."""
     while True:
-        drawn = [draw() for _ in range(_BATCHES_PER_DRAWING * size)]
+        drawn, extras = zip(*(draw() for _ in range(_BATCHES_PER_DRAWING * size)), strict=True)
         for symmetry in rng.permutation(8)[:_USES_PER_DRAWING]:
             for group in rng.permutation(len(drawn)).reshape(-1, size):
-                samples = [_reflected(*drawn[k], symmetry ^ k % 8, rng.permutation(2)) for k in group]
+                samples = [_reflected(drawn[k], extras[k], symmetry ^ k % 8, rng.permutation(2)) for k in group]
                 yield [np.array(part, np.float32) for part in zip(*samples, strict=True)]
 
 

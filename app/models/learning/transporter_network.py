@@ -64,7 +64,7 @@ class OneArmNetwork(FlowTrunk):
         both = picks.expand(-1, 2, -1), place.best()[:, None].expand(-1, 2, -1)
         return Prediction(sight.flow, *both, pick.heat[:, None], place.heat[:, None])
 
-    def errors(  # type: ignore[override]
+    def errors(
         self, pictures: Tensor, flow: Tensor, mask: Tensor, picks: Tensor, places: Tensor, acts: Tensor, *extras: Tensor
     ) -> dict[str, Tensor]:
         """In percent of the window's side, from the nearer of the two moves. A heap has many more right ones."""
@@ -143,7 +143,7 @@ class TransporterNetwork(OneArmNetwork):
         flow_weight = FLOW_WEIGHT * (1 - 0.5 * heaps.float().mean())
         return terms | {"gain": (gain * heaps).mean(), "flow": flow_weight * end_point_error(sight.flow, flow, mask)}
 
-    def errors(self, pictures: Tensor, *rest: Tensor) -> dict[str, Tensor]:  # type: ignore[override]
+    def errors(self, pictures: Tensor, *rest: Tensor) -> dict[str, Tensor]:
         """With the worth that is lost by taking the network's favourite among the critic's trials."""
         errors = super().errors(pictures, *rest)
         if extras := rest[5:]:

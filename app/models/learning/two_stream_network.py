@@ -96,7 +96,7 @@ def stream_maps(color: Floats | None, relief: Relief, window: Grid) -> tuple[Flo
 
 def _painted(shape: Relief, window: Grid, rng: np.random.Generator) -> Floats:
     """A cloth of any colour, plain or patterned, under any light."""
-    slopes = np.dstack(np.gradient(shape.height_m, window.side_m / MAP_CELLS))
+    slopes = np.dstack([*np.gradient(shape.height_m, window.side_m / MAP_CELLS)])
     lit = np.abs(1 + slopes @ rng.normal(0, 0.5, 2)) / np.sqrt(1 + np.square(slopes).sum(axis=2))
     sunken = (cv2.blur(shape.height_m, (3, 3)) - shape.height_m) * rng.uniform(0, 60)
     shade = 1 + rng.uniform(0.2, 0.7) * (lit - 1) - sunken.clip(0, 0.3)

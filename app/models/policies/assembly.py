@@ -14,6 +14,7 @@ from app.models.policies.keypoints import AutoPolicy, KeypointPolicy
 from app.models.policies.one_arm import GainPolicy, MapPolicy
 from app.models.policies.oracle import Oracle
 from app.models.policies.own.policy import OwnPolicy
+from app.models.policies.policy import Policy
 from app.models.policies.reading import Reader
 from app.models.policies.tracker import Tracker
 from app.models.policies.two_stream import TwoStreamPolicy
@@ -44,8 +45,12 @@ def built_in(name: str, arms: int, weights: Path | None, twin: bool) -> Tracker:
         network("edges")
     if name in _ONE_ARM:  # they do not ask the twin, and keeping one would take most of a decision's time
         return Tracker(_ONE_ARM[name](network(name), arms), reader, hashes, with_twin=False)
-    folder = NetworkPolicy(Reader(network(name), views=1), arms) if name == "flow-paper" else FlowPolicy(reader, arms)
-    if name in ("keypoints", "auto"):
+    folder: Policy
+    if name == "flow":
+        folder = FlowPolicy(reader, arms)
+    elif name == "flow-paper":
+        folder = NetworkPolicy(Reader(network(name), views=1), arms)
+    else:
         detector = load_detector(detector_weights(name, weights) if name == "auto" else weights)
         folder = (AutoPolicy if name == "auto" else KeypointPolicy)(reader, arms, detector)
         hashes["keypoints"] = detector.sha256

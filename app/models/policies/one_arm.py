@@ -12,6 +12,7 @@ from app.models.cloth.overhead import coverage
 from app.models.cloth.particles import ParticleCloth
 from app.models.flattening.drags import drag, shortest_drag
 from app.models.goals.flat import box_pose
+from app.models.layers import Layer
 from app.models.learning.flow_network import Sight
 from app.models.learning.heap_samples import TEMPERATURE
 from app.models.learning.transporter_network import OneArmNetwork, TransporterNetwork
@@ -67,7 +68,7 @@ class MapPolicy(OneArmPolicy):
         places, place_odds = place_votes.peaks(self._PLACES)
         ends = torch.stack([picks[:, None].expand_as(places), places], dim=2).flatten(0, 1)
         odds = pick_odds[:, None] + place_odds
-        layers = [views.flow_layer(sight.flow), views.heat_layer("Pick", "pick", pick_votes, 0)]
+        layers: list[Layer] = [views.flow_layer(sight.flow), views.heat_layer("Pick", "pick", pick_votes, 0)]
         layers += [
             replace(views.heat_layer(f"Place {k + 1}", "place", place_votes, k), for_pick_m=tuple(pick_m))
             for k, pick_m in enumerate(views.to_table(picks).tolist())

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from app.hardware.locks import giving_way_to_armed_cells
-from app.views.cli.options import PolicyOption, WeightsOption, WorkersOption
+from app.views.cli.options import WeightsOption, WorkersOption
 from app.views.cli.output import JsonOption, print_result, progress_bar, say
 
 
@@ -36,7 +36,7 @@ class World(StrEnum):
 @giving_way_to_armed_cells()
 def bench(
     suite: Annotated[Suite, Argument()],
-    policy: PolicyOption = "auto",
+    policy: Annotated[str | None, Option(metavar="P", help="Else keypoints for garments, and auto.")] = None,
     goals: Annotated[
         Path | None, Option(metavar="PATH", help="FabricFlowNet's folder for ffn; a COCO file for keypoints.")
     ] = None,
@@ -65,6 +65,7 @@ def bench(
     from app.views.reports.benchmark import contact_sheet, table
     from app.views.reports.keypoints import keypoint_sheet
 
+    policy = policy or ("keypoints" if suite is Suite.GARMENTS else "auto")
     if policy == "human":
         raise BadInput("The human policy takes clicks, so it cannot run a benchmark.")
     out = out or user_data_path("foldstation") / "benchmarks" / f"{datetime.now():%Y-%m-%d_%H-%M-%S_%f}_{suite}"
@@ -74,9 +75,7 @@ def bench(
     if suite is Suite.KEYPOINTS:
         benchmark = KeypointBenchmark(goals, cases, seed, weights or detector_weights(policy, None))
     else:
-        new_policy = partial(
-            load_policy, "keypoints" if (suite, policy) == (Suite.GARMENTS, "auto") else policy, arms, weights
-        )
+        new_policy = partial(load_policy, policy, arms, weights)
         benchmark = Benchmark(suite, new_policy, goals, world, cases, seed, arms, only or (), gripper)
         new_policy()  # so that a wrong name or file is reported before any work
     with progress_bar(suite, benchmark.total) as advance:

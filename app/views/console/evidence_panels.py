@@ -108,13 +108,13 @@ class HeatPanel(EvidencePanel[HeatLayer | DenoisingLayer]):
         maps = [each for each in _layers(state, HeatLayer) if each.role == self._role]
         if maps and maps[0].for_pick_m and state.observation:
             return [self._pointed_at(maps, state.observation)]
-        return [*(maps or _layers(state, DenoisingLayer))]
+        return [*maps] if maps else [*_layers(state, DenoisingLayer)]
 
     def _pointed_at(self, maps: list[HeatLayer], observation: Observation) -> HeatLayer:
         if self._shared.cursor_px is None:
             return maps[0]
         cursor_m = observation.surface_at_pixel(self._shared.cursor_px)[:2]
-        gaps_m = np.linalg.norm([each.for_pick_m for each in maps] - cursor_m, axis=1)
+        gaps_m = np.linalg.norm(np.array([each.for_pick_m for each in maps]) - cursor_m, axis=1)
         return maps[gaps_m.argmin() if gaps_m.min() < _HOVER_REACH * observation.size_m else 0]
 
     def draw(self, sources: list[HeatLayer | DenoisingLayer], observation: Observation) -> Drawn:

@@ -44,7 +44,7 @@ class Console(QMainWindow):
 
         self.shared_view = SharedView(self)
         self.commands = Actions(self)
-        self.camera = CameraPanel(self.shared_view, self.folding)
+        self.camera: CameraPanel = CameraPanel(self.shared_view, self.folding)
         self.banners = Banners(self.camera, self.commands)
         self.docks: Docks = Docks(self, self.shared_view, self.commands.menus["&View"])
         self.top_bar: TopBar = TopBar(self.folding, self.commands)
