@@ -45,7 +45,7 @@ LEARNERS = {
     "oracle": Learner(Critic, critic_lessons, ("heaps",), 900),
     "flow": Learner(FlowNetwork, partial(fold_lessons, cells=FlowNetwork.cells), ("folds",), 7560),
     "flow-paper": Learner(PaperNetwork, partial(fold_lessons, cells=PaperNetwork.cells), ("folds",), 3024),
-    "keypoints": Learner(KeypointNetwork, keypoint_lessons, ("keypoints",), 5292),
+    "keypoints": Learner(KeypointNetwork, keypoint_lessons, ("keypoints",), 6048),
 }
 
 
