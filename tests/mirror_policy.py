@@ -15,8 +15,6 @@ from app.models.policies.policy import Policy
 from app.models.proposal import Call, Proposal, Verdict
 from app.views.cli.main import main
 
-CREASE_M = 0.02
-"""The length of cloth that a crease takes up."""
 # Picks and places, in half sides from the towel's middle.
 HALF = [([(-1, -1), (-1, 1)], [(1, -1), (1, 1)])]
 DOUBLE_RECTANGLE = [*HALF, ([(0, -1), (1, -1)], [(0, 1), (1, 1)])]
@@ -63,9 +61,11 @@ class MirrorPolicy(Policy):
         picks_m = points_m[[(2 * out_m + side * points_m @ along).argmax() for side in (-1, 1)]]
         if np.linalg.norm(picks_m[0] - picks_m[1]) < 0.05:
             picks_m = [picks_m.mean(axis=0)]
-        ways_m = [2 * (line[2:] - pick) @ across for pick in picks_m]
+        # A crease takes up cloth, so a flap ends where the goal does and not at its mirror image.
+        paths_m = [np.linspace(pick, pick + 2.2 * ((line[2:] - pick) @ across) * across, 200) for pick in picks_m]
+        furthest_m = [np.abs((goal.outline_m - pick) @ across).max() - 0.006 for pick in picks_m]
         places_m = [
-            pick + (way - np.copysign(CREASE_M, way)) * across for pick, way in zip(picks_m, ways_m, strict=True)
+            path[np.abs((path - path[0]) @ across) < reach][-1] for path, reach in zip(paths_m, furthest_m, strict=True)
         ]
         moves = map(observation.move, picks_m, places_m)
         return Proposal(tuple(moves), verdict=Verdict(Call.FOLD, "A flap sticks out.", iou))

@@ -119,7 +119,7 @@ def _may_leave(progress: Progress) -> bool:
 
 
 async def _set_progress(station: Station, progress: Progress) -> None:
-    if station.state.progress.flattening and not progress.flattening:
+    if station.state.progress.flattening and progress.marks[0] is not Mark.OPEN:
         await looking.follow_flattened(station)
     station.recorder.note("progress", subgoal=progress.index, marks=progress.marks)
     station.update(progress=progress)

@@ -116,9 +116,9 @@ async def lay_goal(station: Station, options: Options, flatten_first: bool = Fal
 
 
 async def follow_flattened(station: Station) -> None:
-    """Flattening moves the cloth, so the folds after it are aligned only now."""
+    """Flattening moves the cloth, so the goal is aligned only once that is done."""
     goal, flat, observation = station.state.goal, station.state.flat, station.state.observation
-    if goal and flat and observation and len(goal.subgoals) > 1 and not station.options.fixed_goal:
+    if goal and flat and observation and (len(goal.subgoals) == 1 or not station.options.fixed_goal):
         goal = await asyncio.to_thread(laid_on_flattened, goal, flat, observation)
         station.recorder.note("goal", name=goal.name, fixed=False, goal=goal, realigned=True)
         station.update(goal=goal)

@@ -23,6 +23,8 @@ _SAME_ACTION = 0.06
 _COST_PER_SHORTENING = 25.0
 _COST_PER_STRAYING = 12.0
 _OFF_CLOTH = 0.04
+_BOLD = 0.25
+_PATIENCE = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,9 +76,13 @@ class Flattener(Policy):
         places_m = room.shortened(picks_m, wanted_m)
         merits = found.merits - _COST_PER_SHORTENING * np.linalg.norm(wanted_m - places_m, axis=1) / size_m
         merits -= _COST_PER_STRAYING * room.straying_m(places_m - picks_m) / size_m
+        shortest_m = 0.8 * shortest_drag(seen.area_m2 / size_m**2) * size_m
+        # Small drags keep a turned corner as it is. Every third action that gains nothing calls for a bold one.
+        if heap.stalled_for and heap.stalled_for % _PATIENCE == 0:
+            merits += _COST_PER_SHORTENING * np.minimum(np.linalg.norm(places_m - picks_m, axis=1) / size_m, _BOLD)
         for index in np.argsort(-merits):
             ends_m = np.array([picks_m[index], places_m[index]])
-            sound = np.linalg.norm(ends_m[1] - ends_m[0]) > 0.8 * shortest_drag(seen.area_m2 / size_m**2) * size_m
+            sound = np.linalg.norm(ends_m[1] - ends_m[0]) > shortest_m
             on_cloth = seen.distance_to_cloth_m(ends_m[0]) < _OFF_CLOTH * size_m and room.around_m(ends_m).min() > 0
             if sound and on_cloth and not _among(ends_m, heap.fruitless, size_m):
                 return Proposal(moves_for(drag(*ends_m), seen), found.layers_for(ends_m[0]))

@@ -15,7 +15,7 @@ from app.models.observation import Observation
 from app.models.proposal import Call, Verdict
 
 _FLAT_COVERAGE = 0.975
-_ENOUGH_COVERAGE = 0.958
+_ENOUGH_COVERAGE = 0.955
 """DRAPER calls 95% flat. Once actions stop gaining, the rest is not worth the risk of spoiling it."""
 _LEAST_GAIN = 0.012
 _BLOTCH_PER_SIDE = 0.03
@@ -65,6 +65,14 @@ class Heap:
         low_m, _, _ = height_levels_m(seen)
         rise = (seen.height_m[seen.mask].mean() - min(low_m, 0.015 * seen.size_m)) / seen.size_m
         return float(np.sqrt(max([seen.area_m2 * np.clip(1 + _HIDDEN_PER_HEIGHT * rise, 1, 3.5), *self.areas_m2])))
+
+    @property
+    def stalled_for(self) -> int:
+        """The actions since the cloth last showed clearly more than ever before."""
+        best_m2, since = 0.0, 0
+        for area_m2 in (*self.areas_m2, self.observation.area_m2):
+            best_m2, since = (area_m2, 0) if area_m2 > (1 + _LEAST_GAIN) * best_m2 else (best_m2, since + 1)
+        return since
 
     def judge(self) -> Verdict:
         seen, coverage, improvement = self.observation, None, None

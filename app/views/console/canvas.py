@@ -1,5 +1,6 @@
 """A picture in the camera's pixels with overlays, whose zoom and crosshair every panel shares."""
 
+import sys
 from collections.abc import Sequence
 
 import numpy as np
@@ -91,8 +92,11 @@ class Canvas(pg.GraphicsView):
         return transform(np.linalg.inv(self.screen_from_pixel), (event.position().x(), event.position().y()))
 
     def drawForeground(self, painter: QPainter, rect: QRectF | QRect) -> None:
-        if self.shows_marks:
-            self.paint_marks(painter)
+        try:
+            if self.shows_marks:
+                self.paint_marks(painter)
+        except Exception as error:  # raised into Qt's painting, it would end the process
+            sys.excepthook(type(error), error, error.__traceback__)
 
     def paint_marks(self, painter: QPainter) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)

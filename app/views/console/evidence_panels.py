@@ -120,7 +120,7 @@ class HeatPanel(EvidencePanel[HeatLayer | DenoisingLayer]):
     def draw(self, sources: list[HeatLayer | DenoisingLayer], observation: Observation) -> Drawn:
         outline = FaintOutline(cloth_outline(observation).edges_px)
         if isinstance(first := sources[0], DenoisingLayer):
-            trails = denoising_overlays(first, self._role == "place", observation)
+            trails = denoising_overlays(first, int(self._role == "place"), observation)
             return top_down(observation) // 3, observation.grid, [outline, *trails]
         grid = first.grid
         heat = np.max([each.grid.resample(each.heat, grid) for each in sources if isinstance(each, HeatLayer)], axis=0)

@@ -61,7 +61,7 @@ def test_the_policy_beats_the_paper_on_a_sample_of_its_goals(outside_data):
 
 def test_the_fold_suite_writes_its_table_and_worst_cases(tmp_path):
     result = bench("fold", "--cases", 2, "--out", tmp_path / "out")
-    assert set(result["summary"]) == {"error_mm", "iou", "success", "actions", "verdict_agreement"}
+    assert set(result["summary"]) == {"error_mm", "iou", "success", "actions", "verdict_agreement", "success_by_goal"}
     assert result["summary"]["error_mm"] < result["do_nothing"]["error_mm"] / 2
     assert result["do_nothing"]["success"] == 0 and len(result["cases"]) == 2
     assert "95% interval" in (tmp_path / "out/table.md").read_text()

@@ -25,7 +25,7 @@ def test_a_survey_fits_the_flat_part_and_finds_the_flap(flapped):
     assert np.abs(survey.flat * size_m - flapped.mesh.rest_m @ (1, 1j)).max() < 0.012
     assert survey.flipped[survey.corners].tolist() == [False, False, True, False]
     assert not survey.buried[survey.corners].any()
-    assert survey.buried.mean() == pytest.approx(1 - survey.coverage, abs=0.05)
+    assert 0.5 < survey.buried.mean() / (1 - survey.coverage) < 1  # the crease takes up the rest
 
 
 @given(st.floats(-np.pi, np.pi), st.floats(-1, 1))
