@@ -38,7 +38,7 @@ class KeypointBenchmark:
         if not examples:
             raise BadInput(f"{coco} lists no pictures.")
         chosen = np.unique(np.linspace(0, len(examples) - 1, cases or len(examples)).round().astype(int))
-        turns_rad = np.random.default_rng(seed).uniform(0, 2 * np.pi, len(examples))
+        turns_rad = np.random.default_rng(seed).uniform(0, 2 * np.pi, len(examples)).tolist()
         self._pictures = [partial(_stored, examples[k]) for k in chosen]
         self._turned_pictures = [partial(_stored, examples[k], turns_rad[k]) for k in chosen]
 

@@ -14,7 +14,7 @@ _STREAM = 5  # apart from the one that draws poses, so that a seed's towel lies 
 class Wardrobe:
     def __init__(self, given: Simulation, seed: int) -> None:
         self._given, self._rng = given, np.random.default_rng([seed, _STREAM])
-        self._wanted = given.cloth or "towel"
+        self._wanted: str = given.cloth or "towel"
 
     def suit(self, wanted: str) -> bool:
         """Follow a goal's kind of cloth, unless the cell file names one. True if that calls for a new cloth."""

@@ -20,15 +20,16 @@ from app.models.keypoints.views import View, close_up, nearer_view, overview, up
 from app.models.learning.weights import Weights, load_weights, shipped_weights
 
 _LEAST_AREA_PX = 30
-_CONTRAST, _FAINTEST, _CLEAREST = 3.0, -2.5, 0.5
+_CONTRAST, _FAINTEST, _CLEAREST = 4.0, -3.0, -0.3
 """In the mask's logits."""
 _SHAPE_SHOWS_PX = 85
 """A cloth that spans less of the overview is looked at again before its outline is trusted."""
 _MOST_CLOSE_UPS = 4
-_SURE, _TOWEL_IN_DOUBT = 0.6, 0.55
+_SURE, _UNMISTAKABLE, _TOWEL_IN_DOUBT = 0.6, 0.7, 0.55
 _PLAIN = 0.8
 """Levels by which a mat's shading strays from its surroundings. The faintest wrinkles do more."""
-_NO_CLOTH = -2.0
+_NO_CLOTH, _BENEFIT_OF_DOUBT = -2.0, 0.5
+"""As log odds."""
 _ASKEW_RAD = 0.3
 _ILL_FRAMED = 0.2
 """A close-up is taken again if the cloth in it asks for a frame that differs by this share of its side."""
@@ -110,7 +111,7 @@ class _Look:
 
     def next_views(self) -> list[View]:
         """Close-ups of its cloth, the likeliest to be upright first."""
-        return [] if self.cloth_px is None else [close_up(self.cloth_px, guess.turn_rad) for guess in self.guesses]
+        return [] if self.cloth_px is None else _close_ups(self.cloth_px, self.guesses)
 
     def turned_up(self) -> list[View]:
         """By the network's own sense of the way up, which holds where a fold has spoilt the outline."""
@@ -125,22 +126,36 @@ class Detector:
         self.sha256, self._network = weights.sha256, weights.network.fused()
 
     @torch.inference_mode()
-    def detect(self, color: ColorImage, kind: str | None = None) -> Detection:
-        """With `kind`, the points are of that kind, whatever the cloth looks like."""
-        first = last = self._look(color, overview(color.shape[1], color.shape[0]))
-        if first.cloth_px is not None and first.view.span_px(first.cloth_px) < _SHAPE_SHOWS_PX:
-            last = self._look(color, nearer_view(first.cloth_px))
-        last = self._best_close_up(color, last)
-        is_cloth = float(expit(0.3 * first.odds_of_cloth + 0.7 * last.odds_of_cloth)) * (last.cloth_px is not None)
-        if is_cloth and last.kind == "towel" and _is_mat(color, last):
-            is_cloth = 0.0
+    def detect(self, color: ColorImage, kind: str | None = None, cloth_px: Pixels | None = None) -> Detection:
+        """With `kind`, the points are of that kind whatever the cloth looks like. `cloth_px` is its outline, if known."""
+        if cloth_px is not None:
+            last = self._best_close_up(color, _close_ups(cloth_px, guesses(cloth_px, _MOST_CLOSE_UPS)))
+            odds = np.inf
+        else:
+            last, odds = self._search(color)
+        is_cloth = float(expit(odds))
         kind = kind or (last.kind if is_cloth > 0.5 else None)
         if kind is None:
             return Detection(None, 1 - is_cloth, np.empty((0, 3)), last.view, last.answer.mask[0].numpy())
         return Detection(kind, is_cloth * last.beliefs[kind], last.points(kind), last.view, last.answer.mask[0].numpy())
 
-    def _best_close_up(self, color: ColorImage, rough: _Look) -> _Look:
-        looks, views = [], rough.next_views()
+    def _search(self, color: ColorImage) -> tuple[_Look, float]:
+        """The best look, and the log odds of a cloth."""
+        first = last = self._look(color, overview(color.shape[1], color.shape[0]))
+        if first.cloth_px is not None and first.view.span_px(first.cloth_px) < _SHAPE_SHOWS_PX:
+            last = self._look(color, nearer_view(first.cloth_px))
+        if (cloth_px := last.cloth_px) is None:
+            return last, -np.inf
+        last = self._best_close_up(color, last.next_views())
+        if last.kind == "towel" and _is_mat(color, cloth_px if last.cloth_px is None else last.cloth_px, last.view):
+            return last, -np.inf
+        if last.kind != "towel" and last.merit > _UNMISTAKABLE:
+            return last, last.odds_of_cloth
+        # From near, a towel is much like a box or a mat, so the close-up may only speak against it.
+        return last, first.odds_of_cloth + min(_BENEFIT_OF_DOUBT, last.odds_of_cloth)
+
+    def _best_close_up(self, color: ColorImage, views: list[View]) -> _Look:
+        looks: list[_Look] = []
         while views and len(looks) < _MOST_CLOSE_UPS:
             looks.append(self._look(color, views[0]))
             best = max(looks, key=lambda look: look.merit)
@@ -151,7 +166,7 @@ class Detector:
                 break
             views = finer[:1] if best.merit > _SURE else [*finer[:1], *best.turned_up(), *finer[1:], *views]
             views = [view for view in views if not any(_alike(view, look.view, None) for look in looks)]
-        return max(looks, key=lambda look: look.merit, default=rough)
+        return max(looks, key=lambda look: look.merit)
 
     def _look(self, color: ColorImage, view: View) -> _Look:
         return _Look(view, self._network(torch.from_numpy(view.of(color))[None]))
@@ -167,6 +182,10 @@ def _shipped() -> Detector:
     return Detector(shipped_weights(POLICY))
 
 
+def _close_ups(cloth_px: Pixels, turns: list[Guess]) -> list[View]:
+    return [close_up(cloth_px, guess.turn_rad) for guess in turns]
+
+
 def _alike(one: View, other: View, kind: str | None) -> bool:
     change = one.from_picture @ np.linalg.inv(other.from_picture)
     turn, middle = complex(*change[:2, 0]), np.array([*one.size_px, 2]) / 2
@@ -174,13 +193,12 @@ def _alike(one: View, other: View, kind: str | None) -> bool:
     return bool(abs(np.angle(turn**tops)) < tops * _ASKEW_RAD and abs(np.log(abs(turn))) + 2 * shift < _ILL_FRAMED)
 
 
-def _is_mat(color: ColorImage, look: _Look) -> bool:
+def _is_mat(color: ColorImage, outline_px: Pixels, view: View) -> bool:
     """As in perception: a plain rectangle, square to the picture, that covers half of it."""
-    outline_px = np.asarray(look.cloth_px, np.float32)
     box_px2 = np.ptp(outline_px, axis=0).prod()
-    if box_px2 < 0.5 * color.shape[0] * color.shape[1] or cv2.contourArea(outline_px) < 0.9 * box_px2:
+    if box_px2 < 0.5 * color.shape[0] * color.shape[1] or cv2.contourArea(np.float32(outline_px)) < 0.9 * box_px2:
         return False
-    middle = cv2.blur(look.view.of(color), (3, 3))[48:-48, 48:-48].astype(np.float32)
+    middle = cv2.blur(view.of(color), (3, 3))[48:-48, 48:-48].astype(np.float32)
     return bool(np.abs(middle - cv2.blur(middle, (21, 21))).mean() < _PLAIN)
 
 

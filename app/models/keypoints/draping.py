@@ -21,7 +21,8 @@ def draped(pattern: Pattern, rng: np.random.Generator, heap: bool = False) -> Pa
             if rng.random() < 0.5:
                 cloth.fold(*random_fold(cloth.positions_m[:, :2], size_m, random_kind(rng), rng))
             else:
-                cloth.fold(*rng.choice(cloth.positions_m, (2, 1)), lift_m=0.5 * size_m)
+                pick_m, place_m = rng.choice(cloth.positions_m, (2, 1))
+                cloth.fold(pick_m, place_m, lift_m=0.5 * size_m)
         return cloth
     if rng.random() < 0.15:
         return cloth

@@ -9,11 +9,13 @@ from app.models.arrays import Points2
 from app.models.cloth.body import Cloth
 from app.models.cloth.mesh import Mesh
 from app.models.garments import KEYPOINTS, TITLES, NoGarment, mirrored
+from app.models.geometry import lifted
 from app.models.goals.recipe import Marks
 from app.models.keypoints.detector import Detector
 from app.models.observation import Observation
 
 _LEAST_SCORE = 0.15
+_THICKEST_M = 0.025
 _LEAST_IOU = 0.85
 _MOST_LOPSIDED = 0.15
 """How far a point may be from its partner's mirror image, in cloth sizes."""
@@ -29,7 +31,11 @@ class Garment:
     def find(cls, observation: Observation, detector: Detector, wanted: str | None = None) -> "Garment":
         if observation.frame.color is None:
             raise NoGarment("Keypoints are found in colour, and this frame has none.")
-        found = detector.detect(observation.frame.color)
+        height_m = np.median(observation.height_m[observation.mask])
+        if height_m > _THICKEST_M:
+            raise NoGarment(f"What lies there is {1000 * height_m:.0f} mm high, which no open cloth is.")
+        outline_px = observation.viewpoint.to_pixels(lifted(observation.outline_m, height_m))
+        found = detector.detect(observation.frame.color, cloth_px=outline_px)
         if found.kind is None:
             raise NoGarment("No towel, T-shirt or shorts is in view.")
         if wanted not in (None, found.kind):
@@ -38,7 +44,6 @@ class Garment:
             name for name, score in zip(found.names, found.points[:, 2], strict=True) if score < _LEAST_SCORE
         ]:
             raise NoGarment(f"{', '.join(missing)} of the {TITLES[found.kind]} cannot be seen. Lay it open and flat.")
-        height_m = np.median(observation.height_m[observation.mask])
         garment = cls(found.kind, observation.viewpoint.to_table(found.points[:, :2], height_m)[:, :2])
         if flaw := garment._flaw(observation):
             raise NoGarment(f"The keypoints make no plausible {TITLES[found.kind]}: {flaw}. Lay it open and flat.")

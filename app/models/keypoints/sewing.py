@@ -82,7 +82,7 @@ def _tshirt(face: _Face, rng: np.random.Generator) -> None:
 def _shorts(face: _Face, rng: np.random.Generator) -> None:
     left, right, crotch = face.corners[[0, 1, 4]]
     middle, hem_px = (left + right) / 2, rng.uniform(3, 14)
-    face.seam(np.array([middle, crotch]), width=rng.integers(1, 3))
+    face.seam(np.array([middle, crotch]), width=int(rng.integers(1, 3)))
     for index in (2, 5):
         face.hem(index, hem_px)
     if rng.random() < 0.6:
@@ -98,7 +98,11 @@ def _shorts(face: _Face, rng: np.random.Generator) -> None:
 def _wrinkles(rng: np.random.Generator) -> Floats:
     """The light on ridges too fine for the simulator's particles."""
     heights = sum(
-        size * np.abs(cv2.resize(blotches(rng, *rng.integers(30, 110, 2), size), (_SIDE_PX,) * 2)) for size in (9, 22)
+        size
+        * np.abs(
+            cv2.resize(blotches(rng, int(rng.integers(30, 110)), int(rng.integers(30, 110)), size), (_SIDE_PX,) * 2)
+        )
+        for size in (9, 22)
     )
     turned = cv2.warpAffine(
         heights,

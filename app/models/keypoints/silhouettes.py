@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from app.models.arrays import Floats, Pixels
 from app.models.cloth.patterns import random_pattern
@@ -66,7 +67,7 @@ def _outline(kind: str, rng: np.random.Generator) -> Floats:
 
 
 @cache
-def _bank() -> tuple[list[str], Floats, Floats]:
+def _bank() -> tuple[list[str], NDArray[np.complexfloating], Floats]:
     rng, kinds = np.random.default_rng(0), [kind for kind, count in _PATTERNS.items() for _ in range(count)]
     signatures = np.array([_signature(_outline(kind, rng))[0] for kind in kinds])
     return kinds, np.fft.rfft(signatures, axis=1).conj(), np.square(signatures).sum(axis=(1, 2))

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from app.models.arrays import ColorImage, Floats, Mask, Pixels
+from app.models.arrays import ColorImage, Floats, Indices, Mask, Pixels
 from app.models.cloth.sensor import blotches
 from app.models.geometry import similarity, transform
 from app.models.keypoints.materials import Materials, random_color, scribble, shaded
@@ -69,6 +69,6 @@ def photographed(color: ColorImage, rng: np.random.Generator) -> ColorImage:
     return cv2.GaussianBlur(shaded(color, cv2.resize(light, color.shape[1::-1])), (0, 0), rng.uniform(0.4, 0.8))
 
 
-def _fill(color: ColorImage, covered: Mask, polygon: Pixels, paint: Floats) -> None:
+def _fill(color: ColorImage, covered: Indices, polygon: Pixels, paint: Floats) -> None:
     cv2.fillPoly(color, [polygon.astype(np.int32)], paint.tolist(), cv2.LINE_AA)
     cv2.fillPoly(covered, [polygon.astype(np.int32)], 1)

@@ -56,7 +56,7 @@ def _model() -> Any:
     try:
         from transformers import Sam2Config, Sam2Model
 
-        config = Sam2Config.from_pretrained(MODEL)
+        config: Any = Sam2Config.from_pretrained(MODEL)
         config.prompt_encoder_config.image_size = _SIDE_PX
         config.vision_config.backbone_feature_sizes = [[_SIDE_PX // stride] * 2 for stride in (4, 8, 16)]
         return Sam2Model.from_pretrained(MODEL, config=config).eval()

@@ -35,7 +35,7 @@ def _in_doubt(glimpse: Glimpse, found: Mask) -> bool:
         return True
     table = glimpse.on_table & ~grown(glimpse.reduce(found), 2)
     steps = cv2.cvtColor(cv2.morphologyEx(glimpse.color, cv2.MORPH_GRADIENT, np.ones((2, 2))), cv2.COLOR_RGB2GRAY)
-    return np.count_nonzero(steps[table] > _EDGE_LEVELS) > _PATTERNED_SHARE * np.count_nonzero(table)
+    return bool(np.count_nonzero(steps[table] > _EDGE_LEVELS) > _PATTERNED_SHARE * np.count_nonzero(table))
 
 
 def _reaches_edge(mask: Mask) -> bool:
