@@ -53,9 +53,9 @@ def overview(width: int, height: int, size_px: tuple[int, int] | None = None) ->
     return View(np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]]), size_px)
 
 
-def nearer_view(cloth_px: Pixels) -> View:
+def nearer_view(cloth_px: Pixels, margin: float = 1.4) -> View:
     """With room for what the overview missed."""
-    return close_up(cloth_px, side_px=_NEARER_PX, margin=1.4)
+    return close_up(cloth_px, side_px=_NEARER_PX, margin=margin)
 
 
 def close_up(cloth_px: Pixels, turn_rad: float = 0.0, side_px: int = CLOSE_UP_PX, margin: float = 1.2) -> View:

@@ -26,7 +26,14 @@ def second_opinion(frame: Frame, glimpse: Glimpse, found: Mask) -> Mask:
     learned = solid(next(iter(pieces(seen.mask(found.shape), most=1)), found))
     on_table = glimpse.on_table[glimpse.reduce(learned)]
     lies_on_table = not _reaches_edge(learned) and on_table.sum() > _MOSTLY * on_table.size
-    return learned if lies_on_table and (learned & found).sum() < _SAME_IOU * (learned | found).sum() else found
+    differs = (learned & found).sum() < _SAME_IOU * (learned | found).sum()
+    return learned if lies_on_table and differs and _rise_m(glimpse, learned) >= _rise_m(glimpse, found) else found
+
+
+def _rise_m(glimpse: Glimpse, mask: Mask) -> float:
+    """The detector sees colour alone, and may take a mat or a tile for a towel. Depth knows better."""
+    small = glimpse.reduce(mask)
+    return float(glimpse.height_m[small].mean()) if glimpse.height_m is not None and small.any() else 0.0
 
 
 def _in_doubt(glimpse: Glimpse, found: Mask) -> bool:

@@ -1,0 +1,32 @@
+"""A simulated garment under a camera."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from app.models.camera import Intrinsics, Viewpoint, looking_down
+from app.models.cloth.fabric import Fabric
+from app.models.cloth.particles import ParticleCloth
+from app.models.cloth.patterns import random_pattern
+from app.models.cloth.scene import Scene
+from app.models.geometry import similarity
+from app.models.perception.observe import observe
+
+ABOVE = Viewpoint(Intrinsics.centred(640, 480, 600), looking_down(0.7))
+
+
+def garment(kind, turn_rad=0.0, seed=0):
+    mesh = random_pattern(kind, 0.26, np.random.default_rng(seed)).mesh(400)
+    return ParticleCloth(mesh, Fabric(), similarity(turn_rad))
+
+
+def frame_of(cloth):
+    return replace(Scene(ABOVE).picture(cloth), table_from_camera=ABOVE.table_from_camera)
+
+
+def seen(cloth):
+    return observe(frame_of(cloth))
+
+
+def keypoint_m(cloth, *names):
+    return cloth.mesh.carry([cloth.mesh.keypoints_m[name] for name in names], cloth.surface_m)
