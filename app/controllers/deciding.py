@@ -101,6 +101,7 @@ async def _propose(station: Station) -> Proposal:
     assert station.policy and state.observation
     if station.policy.reads_truth:
         station.policy.reveal(station.cell.true_cloth())
+    station.policy.will_fold = len(state.progress.marks) > 1
     subgoal = None if state.progress.flattening else state.subgoal
     proposal = await asyncio.to_thread(station.policy.propose, state.observation, subgoal)
     if state.goal is None:

@@ -93,6 +93,12 @@ class DiffusionNetwork(OnTransporter):
             trail.append(noisy[:, :, 0])
         return torch.stack(trail)
 
+    def log_odds(self, context: Context, ends: Tensor) -> Tensor:
+        """(batch, samples): of (batch, samples, 2, 2) actions, by the maps that the denoiser attends to."""
+        picks, places = ends.unbind(dim=2)
+        placed = self.place_votes(context.sight, picks).surprise(places.flatten(0, 1)).view(picks.shape[:2])
+        return -context.picks.surprise(picks.transpose(0, 1)).T - placed
+
     def losses(
         self, pictures: Tensor, flow: Tensor, mask: Tensor, picks: Tensor, places: Tensor, acts: Tensor, *extras: Tensor
     ) -> dict[str, Tensor]:

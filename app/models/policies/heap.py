@@ -17,6 +17,9 @@ from app.models.proposal import Call, Verdict
 _FLAT_COVERAGE = 0.975
 _ENOUGH_COVERAGE = 0.955
 """DRAPER calls 95% flat. Once actions stop gaining, the rest is not worth the risk of spoiling it."""
+_FOLDABLE_COVERAGE = 0.985
+"""A turned corner of 2% is enough to spoil a fold."""
+_THOROUGH_ACTIONS = 16
 _LEAST_GAIN = 0.012
 _BLOTCH_PER_SIDE = 0.03
 _RIPPLE = 0.03
@@ -74,7 +77,7 @@ class Heap:
             best_m2, since = (area_m2, 0) if area_m2 > (1 + _LEAST_GAIN) * best_m2 else (best_m2, since + 1)
         return since
 
-    def judge(self) -> Verdict:
+    def judge(self, will_fold: bool) -> Verdict:
         seen, coverage, improvement = self.observation, None, None
         if self.registered:
             shares = np.array([*self.areas_m2, seen.area_m2]) / self.registered.area_m2
@@ -82,6 +85,8 @@ class Heap:
             improvement = float((coverage - shares[0]) / (1 - shares[0])) if shares[0] < _ENOUGH_COVERAGE else None
             stalled = len(shares) == 1 or shares[:-1].max() > _ENOUGH_COVERAGE - _LEAST_GAIN
             reached = coverage >= (_ENOUGH_COVERAGE if stalled else _FLAT_COVERAGE)
+            if will_fold and 0 < len(self.areas_m2) < _THOROUGH_ACTIONS:
+                reached = coverage >= (_FOLDABLE_COVERAGE if self.stalled_for < 2 else _FLAT_COVERAGE)
             reason = f"The cloth covers {coverage:.0%} of its flat area."
         else:
             reached = lies_evenly(seen) and seen.area_m2 > _FLAT_COVERAGE * max(self.areas_m2, default=0)

@@ -23,8 +23,13 @@ from app.models.policies.heap import Heap
 from app.models.policies.views import Views
 from app.models.proposal import Proposal
 
+_LONG_MOVE = 0.6
+
 
 class OneArmPolicy(Flattener):
+    _BOLDNESS = 6.0
+    """Log odds for each cloth size of a move. Alone, they favour a nudge: its place is the easiest to be sure of."""
+
     def __init__(self, network: OneArmNetwork, arms: int) -> None:
         super().__init__(arms)
         self._network = network
@@ -49,7 +54,9 @@ class OneArmPolicy(Flattener):
 
     def _asked(self, views: Views, heap: Heap | None) -> Choices:
         with torch.inference_mode():
-            return self._choices(views, heap)
+            found = self._choices(views, heap)
+        lengths = np.linalg.norm(found.ends_m[:, 1] - found.ends_m[:, 0], axis=1) / views.size_m
+        return replace(found, merits=found.merits + self._BOLDNESS * np.minimum(lengths, _LONG_MOVE))
 
 
 class MapPolicy(OneArmPolicy):
@@ -80,6 +87,7 @@ class GainPolicy(MapPolicy):
     """Flattens by the drag that is expected to gain most, among the likely ones and their neighbours."""
 
     _network: TransporterNetwork
+    _BOLDNESS = 0.0
     _VARIANTS = 1, 0.7, 1.35, np.exp(0.3j), np.exp(-0.3j)
     """Of a drag, as complex factors."""
     _PRIOR = 0.35

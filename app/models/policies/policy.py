@@ -23,6 +23,9 @@ class Policy(ABC):
     reads_truth = False
     """An oracle does not: it is shown the simulated cloth before each proposal."""
 
+    will_fold = False
+    """Set by the loop: a fold follows the flattening, and it needs a flatter cloth."""
+
     def confine(self, layout: "Layout") -> None:  # noqa: B027 - optional
         """The cell in which it works, for a policy that is free to choose where the cloth goes."""
 

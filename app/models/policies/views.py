@@ -29,7 +29,7 @@ class Views:
         now_m, goal_m = (
             each.positions_m[:, :2] if isinstance(each, Cloth) else each.outline_m for each in (observation, goal)
         )
-        self.observation, self._count = observation, count
+        self.observation, self.size_m, self._count = observation, size_m, count
         self.window = window_around(now_m, goal_m, size_m, cells)
         self.now = Relief.of(observation, self.window)
         self.pair = np.concatenate(

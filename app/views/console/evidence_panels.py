@@ -78,7 +78,7 @@ class FlowPanel(EvidencePanel[FlowLayer | GraphLayer]):
 
     def draw(self, sources: list[FlowLayer | GraphLayer], observation: Observation) -> Drawn:
         if isinstance(layer := sources[0], GraphLayer):
-            return top_down(observation) // 2, observation.grid, graph_overlays(layer, observation)
+            return np.maximum(top_down(observation) // 2, GROUND), observation.grid, graph_overlays(layer, observation)
         longest_m = float(np.linalg.norm(layer.flow_m[layer.mask], axis=1).max(initial=_LEAST_FLOW_RANGE_M))
         stride = max(1, round(np.sqrt(np.count_nonzero(layer.mask) / _FLOW_ARROWS)))
         cells = np.argwhere(layer.mask)
@@ -121,7 +121,7 @@ class HeatPanel(EvidencePanel[HeatLayer | DenoisingLayer]):
         outline = FaintOutline(cloth_outline(observation).edges_px)
         if isinstance(first := sources[0], DenoisingLayer):
             trails = denoising_overlays(first, int(self._role == "place"), observation)
-            return top_down(observation) // 3, observation.grid, [outline, *trails]
+            return np.maximum(top_down(observation) // 3, GROUND), observation.grid, [outline, *trails]
         grid = first.grid
         heat = np.max([each.grid.resample(each.heat, grid) for each in sources if isinstance(each, HeatLayer)], axis=0)
         picks_px = observation.viewpoint.to_pixels(lifted(np.reshape(first.for_pick_m or (), (-1, 2))))
