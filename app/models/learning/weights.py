@@ -41,9 +41,11 @@ def read_tensors(path: Path, policy: str) -> tuple[dict[str, torch.Tensor], dict
 
 def save_weights(path: Path, network: Network, card: Mapping[str, Any]) -> None:
     state = network.state_dict()
-    write_tensors(
-        path, {name: value.half() if value.is_floating_point() else value for name, value in state.items()}, card
-    )
+    # A normalisation's variance can exceed the largest number of half precision.
+    halved = {
+        name: value.half() for name, value in state.items() if value.is_floating_point() and ".running_" not in name
+    }
+    write_tensors(path, state | halved, card)
 
 
 def load_weights(path: Path, policy: str) -> Weights:
