@@ -64,7 +64,7 @@ class Flattener(Policy):
     def flatten(self, heap: Heap) -> Proposal:
         seen, size_m = heap.observation, heap.flat.size_m
         room = Room(seen, size_m, self._layout)
-        if seen.cut_off:
+        if heap.too_far_out:
             fresh = [
                 carry
                 for carry in room.pulls_inwards(self._arms)

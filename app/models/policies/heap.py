@@ -12,6 +12,7 @@ from app.models.geometry import similarity
 from app.models.goals.flat import flat_over
 from app.models.goals.measured import SIDES_M, flat_towel
 from app.models.observation import Observation
+from app.models.policies.room import Room
 from app.models.proposal import Call, Verdict
 
 _FLAT_COVERAGE = 0.975
@@ -20,6 +21,7 @@ _ENOUGH_COVERAGE = 0.955
 _FOLDABLE_COVERAGE = 0.985
 """A turned corner of 2% is enough to spoil a fold."""
 _THOROUGH_ACTIONS = 16
+_NEARLY_FLAT = 0.85
 _LEAST_GAIN = 0.012
 _BLOTCH_PER_SIDE = 0.03
 _RIPPLE = 0.03
@@ -39,6 +41,7 @@ class Heap:
     """The last actions, as far back as they changed nothing."""
     areas_m2: tuple[float, ...] = ()
     """Before each action so far."""
+    will_fold: bool = False
 
     def followed_by(self, made: Carry | None, observation: Observation) -> "Heap":
         """`made` is None where the same cloth is only looked at again."""
@@ -77,7 +80,18 @@ class Heap:
             best_m2, since = (area_m2, 0) if area_m2 > (1 + _LEAST_GAIN) * best_m2 else (best_m2, since + 1)
         return since
 
-    def judge(self, will_fold: bool) -> Verdict:
+    @cached_property
+    def too_far_out(self) -> bool:
+        """A fold shifts the cloth a little, and cannot go on once that has left the picture."""
+        seen, size_m = self.observation, self.flat.size_m
+        nearly_flat = seen.area_m2 > _NEARLY_FLAT * size_m**2
+        return bool(seen.cut_off) or (self._thorough and nearly_flat and Room(seen, size_m, None).cramped)
+
+    @property
+    def _thorough(self) -> bool:
+        return self.will_fold and 0 < len(self.areas_m2) < _THOROUGH_ACTIONS
+
+    def judge(self) -> Verdict:
         seen, coverage, improvement = self.observation, None, None
         if self.registered:
             shares = np.array([*self.areas_m2, seen.area_m2]) / self.registered.area_m2
@@ -85,14 +99,14 @@ class Heap:
             improvement = float((coverage - shares[0]) / (1 - shares[0])) if shares[0] < _ENOUGH_COVERAGE else None
             stalled = len(shares) == 1 or shares[:-1].max() > _ENOUGH_COVERAGE - _LEAST_GAIN
             reached = coverage >= (_ENOUGH_COVERAGE if stalled else _FLAT_COVERAGE)
-            if will_fold and 0 < len(self.areas_m2) < _THOROUGH_ACTIONS:
+            if self._thorough:
                 reached = coverage >= (_FOLDABLE_COVERAGE if self.stalled_for < 2 else _FLAT_COVERAGE)
             reason = f"The cloth covers {coverage:.0%} of its flat area."
         else:
             reached = lies_evenly(seen) and seen.area_m2 > _FLAT_COVERAGE * max(self.areas_m2, default=0)
             reason = f"The cloth is not registered, and it {'looks' if reached else 'does not look'} flat."
-        if seen.cut_off:
-            reached, reason = False, f"The cloth runs over the picture's {seen.cut_off} edge."
+        if self.too_far_out:
+            reached, reason = False, f"{reason} It lies too far out in the picture."
         call = Call.REACHED if reached else Call.REFINE if self.earlier else Call.FOLD
         if self.fruitless and not reached:
             reason = f"The last action changed nothing. {reason}"

@@ -41,6 +41,13 @@ class Room:
         outwards = np.subtract(beside_m[2:], beside_m[:2]) / (0.6 * self._size_m)
         return np.clip(1 - here_m / self._size_m, 0, 1) * moves_m @ outwards
 
+    @property
+    def cramped(self) -> bool:
+        """Whether the cloth lies close to an edge, and would have more room further in."""
+        off_centre_m = np.linalg.norm(self._view_m.mean(axis=0) - self._seen.middle_m)
+        close = self.around_m(self._seen.outline_m[::8]).min() < _MARGIN * self._size_m
+        return bool(close and off_centre_m > _LEAST_PULL * self._size_m)
+
     def pulls_inwards(self, arms: int) -> list[Carry]:
         """Of the leading corners, the best way first. Two arms keep the cloth's shape."""
         outline_m, size_m = self._seen.outline_m, self._size_m

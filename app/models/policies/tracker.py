@@ -102,8 +102,8 @@ class Tracker(Policy):
 
     def _flatten(self, observation: Observation) -> Proposal:
         heap = Heap(observation, self._flat) if self._heap is None else self._heap.followed_by(self._made, observation)
-        self._heap, self._made = heap, None
-        verdict = heap.judge(self.will_fold)
+        self._heap = heap = replace(heap, will_fold=self.will_fold)
+        self._made, verdict = None, heap.judge()
         if verdict.call is not Call.REACHED:
             return _with_verdict(self._flattener.flatten(heap), verdict)
         if self._twin and self._twin.cloth is None:

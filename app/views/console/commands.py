@@ -187,7 +187,7 @@ MENUS: dict[str, list[list[Command]]] = {
     "St&udy": [
         [Command("new_study", "New study…", "Ctrl+Alt+N", study.new_study, _can_change),
          Command("open_study", "Begin or resume a study…", "Ctrl+Alt+O", study.open_study, _can_change),
-         Command("study_folder", "Resume a study from its folder…", "Ctrl+Alt+R", study.open_study_folder, _can_change)],
+         Command("study_folder", "Resume from a study folder…", "Ctrl+Alt+R", study.open_study_folder, _can_change)],
     ],
     "&Teach": [
         [Command("demonstrate", "Demonstrations…", "Ctrl+H", teaching.demonstrate),
