@@ -9,7 +9,7 @@ from app.models.cloth.fingers import Fingers
 from app.models.cloth.particles import ParticleCloth
 from app.models.errors import BadInput
 from app.models.flattening.critic import Critic
-from app.models.flattening.drags import draw_drags
+from app.models.flattening.drags import draw_drags, shortest_drag
 from app.models.flattening.survey import Survey, as_points
 from app.models.learning.heap_samples import TEMPERATURE
 from app.models.observation import Observation
@@ -17,11 +17,12 @@ from app.models.policies.dragging import Choices, Flattener
 from app.models.policies.flow import FlowPolicy
 from app.models.policies.heap import Heap
 from app.models.policies.reading import Reader
+from app.models.policies.room import Room
 from app.models.policies.tracker import Tracker
 from app.models.proposal import Proposal
 
 _DRAGS = 256
-_TRIALS = 8
+_TRIALS = 12
 _DARING = 0.015
 """Spreads the trials over more than near copies of the critic's favourite."""
 _TRUST_IN_TRIALS = 0.7
@@ -62,10 +63,14 @@ class _Trying(Flattener):
 
     def drags(self, heap: Heap) -> Choices:
         assert self.cloth
-        rng, size_m = np.random.default_rng(len(heap.fruitless)), self.cloth.mesh.size_m
+        rng, size_m = np.random.default_rng(len(heap.areas_m2)), self.cloth.mesh.size_m
         survey = Survey.of(self.cloth)
         drags = draw_drags(survey, _DRAGS, rng)
-        worths = self._critic.worths(survey, drags)
+        picks_m, places_m = as_points(np.array(drags)) * size_m
+        places_m = Room(heap.observation, size_m, self._layout).shortened(picks_m, places_m)
+        drags = drags._replace(places=places_m @ (1, 1j) / size_m)
+        lengths = np.abs(drags.places - drags.picks)
+        worths = self._critic.worths(survey, drags) - (lengths < 0.9 * shortest_drag(survey.coverage))
         tried = np.argsort(-worths - _DARING * rng.gumbel(size=_DRAGS))[:_TRIALS]
         results = (Survey.of(self.cloth.after(drags.carry(index, size_m))) for index in tried)
         prospects = np.array([self._critic.prospect(result, rng) for result in results])
