@@ -27,6 +27,7 @@ from app.models.errors import BadInput, DeviceFault
 
 _HEARTBEAT_PERIOD_S = 0.1
 _CLOSING_LIMIT_S = 2.5
+_DIED = "The driver's process ended unexpectedly, as a vendor's may when its link fails. Check the cable."
 _HUNG = "The driver hung and was ended. Check the cable and the power."
 _log = logging.getLogger(__name__)
 
@@ -103,7 +104,7 @@ class _Child:
             self.process.wait(_CLOSING_LIMIT_S)
         self.process.kill()
         hung = self.process.wait() == -signal.SIGALRM
-        self.last_words = self.last_words or (_HUNG if hung else "The driver's process ended unexpectedly.")
+        self.last_words = self.last_words or (_HUNG if hung else _DIED)
 
 
 class SdkProcess:
