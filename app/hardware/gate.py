@@ -10,6 +10,7 @@ from itertools import count
 import numpy as np
 
 from app.hardware.cell import Cell
+from app.hardware.devices import Arm, Gripper
 from app.hardware.legs import Leg, trace
 from app.hardware.locks import ArmedNotice
 from app.hardware.supervision import POLL_S, Supervisor, require_healthy
@@ -89,13 +90,16 @@ class Gate:
         if self._running:
             raise UnsafeMotion("The arms are still in motion.")
         latch, clock = self._latch, self._cell.clock
-        for manipulator in self._cell.manipulators:
-            for device in (manipulator.arm, manipulator.gripper):
-                if device.state().fault:
-                    device.clear_fault()
+        devices: list[Arm | Gripper] = [part for each in self._cell.manipulators for part in (each.arm, each.gripper)]
+        cleared: set[tuple[int, str]] = set()
         self._cell.camera.clear_fault()
         give_up_s = clock.now_s() + _CLEARING_S
         while (any(self._cell.faults().values()) or self._any_moving()) and clock.now_s() < give_up_s:
+            # A driver that hangs on a lost link is ended seconds later, and has a fault to clear only then.
+            for index, device in enumerate(devices):
+                if (fault := device.state().fault) and (index, fault) not in cleared and self._latch is latch:
+                    cleared.add((index, fault))
+                    device.clear_fault()
             await clock.sleep(POLL_S)
         require_healthy(self._cell)
         if self._latch is latch:

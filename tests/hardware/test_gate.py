@@ -266,6 +266,16 @@ def test_a_fault_that_will_not_clear_keeps_the_latch(cell, gate):
     assert gate.stopped
 
 
+def test_a_release_also_clears_the_fault_of_a_driver_that_is_ended_meanwhile(cell, gate):
+    arm = cell.manipulators[0].arm
+    arm.fault, clear = "The program has stopped.", arm.clear_fault
+    arm.clear_fault = lambda: "hung" in arm.fault and clear()
+    cell.at(2.0, lambda: setattr(arm, "fault", "The driver hung."))
+    gate.stop()
+    asyncio.run(gate.release())
+    assert (gate.stopped, arm.fault) == (False, None)
+
+
 def test_a_stop_during_a_release_keeps_the_latch(cell, gate):
     arm = cell.manipulators[0].arm
     arm.fault, arm.clear_fault = "A reflex.", lambda: None
