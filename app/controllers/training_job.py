@@ -8,6 +8,7 @@ import asyncio
 import multiprocessing
 import os
 import signal
+import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -90,7 +91,8 @@ class TrainingJob:
 
 def _train(course: Course, niceness: int, sender: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C in the terminal is for the console
-    os.nice(niceness)
+    if sys.platform != "win32":
+        os.nice(niceness)
     give_way_to_armed_cells()
     os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) - 1)))  # a core stays the console's
     from app.controllers.training import sole_training

@@ -2,12 +2,14 @@
 
 A lock is an empty folder, because any user may open and lock a folder that another has made. The kernel lets go of
 it when its process ends, however that happens.
+
+Windows locks files only, and has no timer with which a job could give way.
 """
 
 import atexit
-import fcntl
 import os
 import signal
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,6 +17,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 from app.models.errors import DeviceFault, StorageFault
+
+if sys.platform != "win32":
+    import fcntl
 
 _ARMED = "armed"
 _LOOKING_PERIOD_S = 0.25
@@ -39,7 +44,7 @@ class ArmedNotice:
         self._locks: list[int] = []
 
     def post(self) -> None:
-        if not self._locks:
+        if sys.platform != "win32" and not self._locks:
             lock = _open(_ARMED)
             fcntl.flock(lock, fcntl.LOCK_SH)
             self._locks.append(lock)
@@ -52,6 +57,8 @@ class ArmedNotice:
 
 def give_way_to_armed_cells(announce: bool = False) -> None:
     """From now on, this process sleeps while any real cell is armed: a late packet stops an arm in mid-move."""
+    if sys.platform == "win32":
+        return
 
     def wait(*_: object) -> None:
         lock = _open(_ARMED)
@@ -79,13 +86,17 @@ def giving_way_to_armed_cells() -> Iterator[None]:
     try:
         yield
     finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        if sys.platform != "win32":
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
 
 def _open(name: str) -> int:
     # Not the user's temporary folder, which may be theirs alone.
-    path = Path(os.environ.get("FOLDSTATION_LOCKS", "/tmp"), f"foldstation-{quote(name, safe='')}.lock")
+    shared = os.environ["PUBLIC"] if sys.platform == "win32" else "/tmp"
+    path = Path(os.environ.get("FOLDSTATION_LOCKS", shared), f"foldstation-{quote(name, safe='')}.lock")
     try:
+        if sys.platform == "win32":
+            return os.open(path, os.O_RDWR | os.O_CREAT)
         with suppress(FileExistsError):
             path.mkdir()
             path.chmod(0o755)
@@ -95,8 +106,6 @@ def _open(name: str) -> int:
 
 
 def _take(lock: int) -> bool:
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
+    from filelock import lock_descriptor  # slow to import, and `--help` imports this module
+
+    return lock_descriptor(lock, blocking=False)

@@ -216,3 +216,9 @@ def launch() -> None:
         main(socket.socket(fileno=int(sys.argv[1])), Connection(int(sys.argv[2]), readable=False))
     finally:
         os._exit(0)  # the SDKs' destructors can deadlock
+
+
+if __name__ == "__main__":
+    pkgutil.resolve_name(
+        "app.hardware.sdk_child:launch"
+    )()  # as `__main__`, it would hold a second `Reading` and `Link`

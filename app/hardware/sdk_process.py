@@ -1,6 +1,7 @@
 """Runs a vendor's SDK in a child process, so that its hangs and crashes cannot reach the console or delay a stop.
 
 Commands are single datagrams: sending one never waits and takes no lock. Readings stream back to a thread.
+Those datagrams, and the timer that ends a hung child, are why the drivers need Linux.
 """
 
 import asyncio
@@ -23,7 +24,9 @@ from typing import Any, NamedTuple
 
 from app.hardware.sdk_child import MESSAGE_BYTES, OPENING_LIMIT_S, Reading
 from app.hardware.settings import Finding
-from app.models.errors import BadInput, DeviceFault
+from app.models.children import start_module
+from app.models.errors import DeviceFault
+from app.models.extras import extra_command, missing_extra
 
 _HEARTBEAT_PERIOD_S = 0.1
 _CLOSING_LIMIT_S = 2.5
@@ -41,11 +44,11 @@ class Extra(NamedTuple):
     def finding(self) -> Finding:
         if all(find_spec(module) for module in self.modules):
             return Finding(f"The '{self.name}' extra is installed.")
-        return Finding(f"The '{self.name}' extra is not installed.", f"Run: pip install 'foldstation[{self.name}]'")
+        return Finding(f"The '{self.name}' extra is not installed.", extra_command(self.name))
 
     def require(self) -> None:
-        if not (finding := self.finding()).ok:
-            raise BadInput(f"{finding.what} {finding.mend}")
+        if not self.finding().ok:
+            raise missing_extra(self.name, "This device")
 
 
 class _Child:
@@ -58,16 +61,16 @@ class _Child:
         self._commands.setblocking(False)
         inlet, outlet = os.pipe()
         chatter = sys.__stderr__ if _log.isEnabledFor(logging.DEBUG) else subprocess.DEVNULL
-        code = "from app.hardware.sdk_child import launch; launch()"
         with theirs:
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", "-c", code, str(theirs.fileno()), str(outlet)],
+            self.process = start_module(  # Ctrl-C must not end it before it has stopped its arm
+                "app.hardware.sdk_child",
+                str(theirs.fileno()),
+                str(outlet),
                 pass_fds=(theirs.fileno(), outlet),
                 stdin=subprocess.DEVNULL,
                 stdout=chatter,
                 stderr=chatter,
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": "1"},
-                start_new_session=True,  # Ctrl-C must not end it before it has stopped its arm
+                env={"OMP_NUM_THREADS": "1"},
             )
         os.close(outlet)
         self.send(opening)
@@ -197,6 +200,8 @@ class SdkProcess:
             child.process.kill()  # it cannot be told, and its controller brakes when it dies
 
     def _spawn(self, task: str) -> _Child:
+        if sys.platform != "linux":
+            raise DeviceFault(f"{self._label}: its driver needs Linux.")
         return _Child((self._link, self._options, task, self._commanded))
 
     async def _first_reading(self, child: _Child) -> Reading:

@@ -1,6 +1,7 @@
 import asyncio
 import os
 import signal
+from types import SimpleNamespace
 
 import pytest
 
@@ -46,6 +47,12 @@ def test_check_keeps_what_it_found_before_a_failure():
     found, failed = asyncio.run(SdkProcess("Arm", LINK).check())
     assert found.ok
     assert "unplugged" in failed.mend
+
+
+def test_a_driver_says_that_it_needs_linux(monkeypatch):
+    monkeypatch.setattr("app.hardware.sdk_process.sys", SimpleNamespace(platform="win32"))
+    with pytest.raises(DeviceFault, match="Camera: its driver needs Linux"):
+        asyncio.run(SdkProcess("Camera", LINK).connect())
 
 
 def test_missing_extra_is_named():

@@ -1,17 +1,18 @@
 """Stands in for a lab's policy, whose errors, hangs and crashes then cost one proposal and no more."""
 
-import os
 import pickle
 import subprocess
-import sys
+import threading
 import time
 import weakref
 from collections.abc import Sequence
-from multiprocessing import Pipe
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from queue import Empty, SimpleQueue
+from typing import IO, Any
 
 from app.models.action import Move
+from app.models.children import start_module
 from app.models.errors import BadInput, FoldstationError
 from app.models.observation import Observation
 from app.models.policies.own.source import Source, is_policy_file
@@ -20,7 +21,6 @@ from app.models.proposal import Proposal
 
 LOADING_PATIENCE_S = 180.0
 _GRACE_S = 5.0
-_STANDARD_ERROR = 2
 
 
 class PolicyFault(FoldstationError):
@@ -67,40 +67,54 @@ class OwnPolicy(Policy):
 
 
 class _Process:
+    """It is spoken to through its standard input and output, the only pipes that every system hands to a child."""
+
     def __init__(self) -> None:
-        self._line, theirs = Pipe()
-        with theirs:
-            child = subprocess.Popen(
-                [sys.executable, "-P", "-m", "app.models.policies.own.serving", str(theirs.fileno())],
-                pass_fds=[theirs.fileno()],
-                stdin=subprocess.DEVNULL,
-                stdout=_STANDARD_ERROR,  # what it prints must not spoil a command's JSON
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONUNBUFFERED": "1"},
-                start_new_session=True,  # Ctrl-C is no fault of the policy's
-            )
-        self.end = weakref.finalize(self, _kill, child)
+        child = start_module(
+            "app.models.policies.own.serving",
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={"PYTHONUNBUFFERED": "1"},
+        )
+        assert child.stdin
+        self._requests, self._answers = child.stdin, SimpleQueue[Any]()
+        threading.Thread(target=_listen, args=(child.stdout, self._answers), daemon=True).start()
+        self.end = weakref.finalize(self, _kill, child, self._requests)
 
     def ask(self, method: str, arguments: tuple[Any, ...], patience_s: float) -> Any:
-        began_s = time.monotonic()
-        try:
-            self._line.send((method, arguments, patience_s))
-            if not self._line.poll(patience_s + _GRACE_S):
-                raise TimeoutError
-            result, problem = self._line.recv()
-        except (EOFError, OSError):
-            late = time.monotonic() - began_s >= patience_s
-            problem = f"it gave no answer within {patience_s:g} s" if late else "its process ended"
-        except (pickle.UnpicklingError, ImportError, AttributeError):
-            problem = "its answer holds objects of its own"
+        began_s, answer = time.monotonic(), None
+        with suppress(OSError, Empty):
+            pickle.dump((method, arguments, patience_s), self._requests)
+            self._requests.flush()
+            answer = self._answers.get(timeout=patience_s + _GRACE_S)
+        late = time.monotonic() - began_s >= patience_s
+        result, problem = answer or (
+            None,
+            f"it gave no answer within {patience_s:g} s" if late else "its process ended",
+        )
         if problem is not None:
             self.end()
             raise PolicyFault(problem)
         return result
 
 
-def _kill(child: subprocess.Popen[bytes]) -> None:
+def _listen(pipe: IO[bytes], answers: SimpleQueue[Any]) -> None:
+    """None follows the last answer."""
+    try:
+        with pipe, suppress(EOFError, OSError, pickle.UnpicklingError):
+            while True:
+                answers.put(pickle.load(pipe))
+    except (ImportError, AttributeError):
+        answers.put((None, "its answer holds objects of its own"))
+    finally:
+        answers.put(None)
+
+
+def _kill(child: subprocess.Popen[bytes], requests: IO[bytes]) -> None:
     child.kill()
     child.wait()
+    with suppress(OSError):  # it would flush what the child never read
+        requests.close()
 
 
 def _existing(name: str | Path) -> Path:

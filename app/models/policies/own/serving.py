@@ -1,12 +1,12 @@
 """The process in which a lab's policy runs. It answers each request with a result, or with a line on what failed."""
 
 import faulthandler
-import sys
+import os
+import pickle
 import traceback
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from multiprocessing.connection import Connection
-from typing import Any
+from typing import IO, Any
 
 from app.models.errors import BadInput
 from app.models.observation import Observation
@@ -32,16 +32,17 @@ class Host:
         return checked(self._policy.propose(seen, goal), seen)
 
 
-def serve(line: Connection) -> None:
+def serve(requests: IO[bytes], answers: IO[bytes]) -> None:
     host = Host()
     with suppress(EOFError, OSError):
         while True:
-            method, arguments, patience_s = line.recv()
+            method, arguments, patience_s = pickle.load(requests)
             # Ends even a hang in compiled code, or one that outlives the console, and prints where it hung.
             faulthandler.dump_traceback_later(patience_s, exit=True)
             answer = _attempt(getattr(host, method), arguments)
             faulthandler.cancel_dump_traceback_later()
-            line.send(answer)
+            answers.write(pickle.dumps(answer))
+            answers.flush()
 
 
 def _attempt(work: Callable[..., Any], arguments: Sequence[Any]) -> tuple[Any, str | None]:
@@ -55,4 +56,8 @@ def _attempt(work: Callable[..., Any], arguments: Sequence[Any]) -> tuple[Any, s
 
 
 if __name__ == "__main__":
-    serve(Connection(int(sys.argv[1])))
+    with os.fdopen(os.dup(0), "rb") as requests, os.fdopen(os.dup(1), "wb") as answers:
+        # What the policy prints or reads must spoil neither these pipes nor a command's JSON.
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        serve(requests, answers)
