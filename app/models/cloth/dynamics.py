@@ -54,7 +54,7 @@ class Tethers(NamedTuple):
 def simulate(now: Floats, before: Floats, material: Material, tethers: Tethers, steps: int) -> None:
     """Advance the positions `now`, and those one step `before`, in place."""
     pairs = np.empty((_CONTACTS_PER_VERTEX * len(now), 2), np.uint32)
-    planes = np.empty((len(pairs), 5), np.float32)  # normal, distance along it to keep now, and in the end
+    planes = np.empty((len(pairs), 8), np.float32)  # normal; distance along it to keep now, and in the end; grip
     count = 0
     for step in range(steps):
         if step % _STEPS_PER_LISTING == 0:
@@ -64,7 +64,7 @@ def simulate(now: Floats, before: Floats, material: Material, tethers: Tethers, 
         if step % 2 == 0:
             _damp_bending(now, before, material.patches, material.patch_weights)
         _keep_lengths(now, material.links, material.link_terms)
-        _part_layers(now, before, pairs[:count], planes, material)
+        _part_layers(now, pairs[:count], planes, material)
         _rest_on_table(now, before, F(material.thickness_m / 2), F(material.table_friction))
 
 
@@ -124,7 +124,7 @@ def _damp_bending(now: Floats, before: Floats, patches: Indices, weights: Floats
 
 
 @kernel
-def _part_layers(now: Floats, before: Floats, pairs: Indices, planes: Floats, material: Material) -> None:
+def _part_layers(now: Floats, pairs: Indices, planes: Floats, material: Material) -> None:
     # Opened all at once, an overlap would throw the layers apart, and a thick stack would never come to rest.
     friction, opening = F(material.layer_friction), F(_OPENING_M_S * material.step_s)
     most_overlap = F(_MOST_LOAD * _GRAVITY_M_S2 * material.step_s**2)
@@ -134,14 +134,17 @@ def _part_layers(now: Floats, before: Floats, pairs: Indices, planes: Floats, ma
         x, y, z = _between(now, i, j)
         nx, ny, nz = planes[k, 0], planes[k, 1], planes[k, 2]
         overlap = min(planes[k, 3] - (x * nx + y * ny + z * nz), most_overlap)
+        was_x, was_y, was_z = planes[k, 5], planes[k, 6], planes[k, 7]
+        planes[k, 5], planes[k, 6], planes[k, 7] = x, y, z
         if overlap > 0:
-            was_x, was_y, was_z = _between(before, i, j)
+            # The slide counts from where the layers took hold. From the last step, a flap would creep open.
             x, y, z = x - was_x, y - was_y, z - was_z
             closing = x * nx + y * ny + z * nz
             x, y, z = x - closing * nx, y - closing * ny, z - closing * nz
-            grip = F(0.5) * _stuck_share(x * x + y * y + z * z, friction * overlap)
-            push = F(0.5) * overlap
-            x, y, z = push * nx - grip * x, push * ny - grip * y, push * nz - grip * z
+            stuck = _stuck_share(x * x + y * y + z * z, friction * overlap)
+            x, y, z = stuck * x, stuck * y, stuck * z
+            planes[k, 5], planes[k, 6], planes[k, 7] = planes[k, 5] - x, planes[k, 6] - y, planes[k, 7] - z
+            x, y, z = F(0.5) * (overlap * nx - x), F(0.5) * (overlap * ny - y), F(0.5) * (overlap * nz - z)
             _nudge(now, i, x, y, z)
             _nudge(now, j, -x, -y, -z)
 
@@ -210,6 +213,7 @@ def _touching_plane(way: Vector, normal: Vector, radius: float, thickness: float
     plane[2] = (beyond * z + along * nz) / clearance
     plane[3] = x * plane[0] + y * plane[1] + z * plane[2]
     plane[4] = plane[3] + thickness - clearance
+    plane[5], plane[6], plane[7] = x, y, z
     return True
 
 
