@@ -5,7 +5,7 @@ from app.models.cloth.body import Cloth
 from app.models.cloth.fabric import Fabric
 from app.models.cloth.mesh import Mesh
 from app.models.cloth.particles import ParticleCloth
-from app.models.errors import BadInput
+from app.models.extras import missing_extra
 
 
 def new_cloth(world: str, mesh: Mesh, fabric: Fabric, table_from_cloth: Affine | None = None) -> Cloth:
@@ -14,7 +14,7 @@ def new_cloth(world: str, mesh: Mesh, fabric: Fabric, table_from_cloth: Affine |
     try:
         from app.models.cloth.mujoco_cloth import MujocoCloth
     except ModuleNotFoundError as error:
-        raise BadInput('The mujoco world needs an extra: .venv/bin/pip install -e ".[mujoco]"') from error
+        raise missing_extra("mujoco", "The mujoco world") from error
     return MujocoCloth(mesh, fabric, table_from_cloth)
 
 
