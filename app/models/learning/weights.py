@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors.torch import load_file, save
+from safetensors.torch import load, save
 
 from app.models.errors import BadInput
 from app.models.learning.cards import FORMAT_VERSION, read_card
@@ -36,7 +36,7 @@ def read_tensors(path: Path, policy: str) -> tuple[dict[str, torch.Tensor], dict
     card = read_card(path)
     if card["policy"] != policy:
         raise BadInput(f"{path} was trained for the policy '{card['policy']}', not '{policy}'.")
-    return load_file(path), card
+    return load(path.read_bytes()), card
 
 
 def save_weights(path: Path, network: Network, card: Mapping[str, Any]) -> None:
