@@ -23,6 +23,8 @@ def load_policy(
     name: str = "flow", arms: int = 2, weights: str | Path | None = None, *, twin: bool = True
 ) -> "Tracker":
     """`weights` is a file from `foldstation train`, in place of the shipped. Without `twin` the network is alone."""
+    if weights and policy_of(name) in _BUILT_IN and not is_policy_file(name):
+        name = policy_of(name)  # a cluster's node is sent the weights, and has no shelf
     if name not in policy_names() and not is_policy_file(name):
         raise BadInput(f"There is no policy {name!r}. {choices(name, policy_names())}")
     if trained := shelved().get(name):
