@@ -13,12 +13,15 @@ PX_PER_POINT = 1.5
 
 
 def test_the_printed_board_is_the_one_that_is_detected_and_of_true_size():
-    pdf = board_pdf().decode()
+    pdf = board_pdf().decode("latin-1")
     width, height = (
-        round(PX_PER_POINT * float(side)) for side in re.search(r"MediaBox \[0 0 (\S+) (\S+)]", pdf).groups()
+        round(PX_PER_POINT * float(side)) for side in re.search(r"MediaBox \[ 0 0 (\S+) (\S+) ]", pdf).groups()
     )
     page = pdf.split("endstream")[0].split("stream\n")[1]
-    paper, scale = np.full((height, width, 3), 255, np.uint8), PX_PER_POINT * float(page.split()[0])
+    paper, scale = (
+        np.full((height, width, 3), 255, np.uint8),
+        PX_PER_POINT * float(re.findall(r"(\S+) 0 0 \S+ 0 0 cm", page)[-1]),
+    )
     for box in re.findall(r"(\S+) (\S+) (\S+) (\S+) re", page):
         x, y, across, up = scale * np.array(box, float)
         paper[round(y) : round(y + up), round(x) : round(x + across)] = 0
