@@ -3,11 +3,11 @@
 from datetime import UTC, datetime
 from pathlib import Path
 
+from app.models.schema import validated
 from app.models.studies.attempt import Attempt, Ending, Measures
 from app.models.studies.ledger import Ledger
 from app.models.studies.protocol import Protocol, Task, draw_code_names, schedule
 from app.models.studies.study import Study
-from app.models.yaml_file import validated
 
 TASKS = {
     "half": Task(goal="half", sha256="", start="flat", actions=3, rule="truth", tolerance_m=0.045),

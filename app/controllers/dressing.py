@@ -4,7 +4,7 @@ from pathlib import Path
 
 from app.hardware.cell import Cell
 from app.models.goals.garment_goals import BY_TYPE
-from app.models.goals.recipe import RECIPE_SUFFIXES, builtin_goal_names, read_recipe
+from app.models.goals.recipe import is_recipe, read_recipe
 
 
 def change_cloth_for(goal: object, cell: Cell) -> bool:
@@ -12,10 +12,7 @@ def change_cloth_for(goal: object, cell: Cell) -> bool:
     wardrobe = getattr(cell, "wardrobe", None)
     if wardrobe is None or not isinstance(goal, str | Path):
         return False
-    if goal in builtin_goal_names() or Path(goal).suffix.lower() in RECIPE_SUFFIXES:
-        changes = wardrobe.suit(read_recipe(goal if goal in builtin_goal_names() else Path(goal).expanduser()).cloth)
-    else:
-        changes = goal == BY_TYPE and wardrobe.suit("any")
+    changes = wardrobe.suit(read_recipe(goal).cloth) if is_recipe(goal) else goal == BY_TYPE and wardrobe.suit("any")
     if changes:
         cell.lay_new_cloth()
     return changes

@@ -8,9 +8,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeAlias
 
-from app.models.errors import BadInput, StorageFault
+from app.models.errors import BadInput, StorageFault, choices
 from app.models.records.recording import Recording
-from app.models.yaml_file import choices
 
 FORMATS = {"mcap": ".mcap", "lerobot": "", "coco": "", "csv": ".csv"}
 """With the usual ending; a folder has none."""

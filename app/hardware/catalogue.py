@@ -11,8 +11,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, SerializeAsAny, ValidationInfo
 
 from app.hardware.settings import ArmSettings, CameraSettings, DeviceSettings, GripperSettings
-from app.models.errors import BadInput
-from app.models.yaml_file import choices
+from app.models.errors import BadInput, choices
 
 _BUILT_IN = {
     "camera": {"realsense": "app.hardware.cameras.realsense:RealSenseSettings"},

@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias
 
 from pydantic import AfterValidator, Field, ValidationInfo, ValidatorFunctionWrapHandler, WrapValidator, model_validator
 
@@ -12,12 +12,13 @@ from app.hardware.manipulator import taught_pose
 from app.hardware.replay import ReplayCamera
 from app.hardware.settings import CameraSettings, DeviceSettings
 from app.models.cloth.fingers import GripperKind
-from app.models.errors import BadInput, UnsafeMotion
+from app.models.errors import BadInput, UnsafeMotion, choices
 from app.models.garments import Kind
 from app.models.layout import ArmLayout, Layout, Mode, Placement, Position, metres, open_table
 from app.models.limits import check_plan
 from app.models.route import Route, Stance
-from app.models.yaml_file import Schema, choices, read_yaml
+from app.models.schema import Schema
+from app.models.yaml_file import is_yaml, read_yaml
 from app.resources import __file__ as resources_file
 
 DEFAULT_CELL = "sim"
@@ -125,6 +126,8 @@ def _frames_or_driver(section: Any, driver: ValidatorFunctionWrapHandler, info: 
 
 
 class CellFile(Layout):
+    FORMAT_VERSION: ClassVar[int] = 1
+
     arms: dict[str, Annotated[ArmSection, AfterValidator(_with_taught_tips)]] = Field(  # type: ignore[assignment]
         min_length=1, max_length=2
     )
@@ -196,7 +199,7 @@ def read_cell_file(cell: str | Path | None, depth_scale_m: float | None = None) 
     """From a shipped cell's name, a YAML file, or a frame or a folder of frames that stands in for the camera."""
     name = str(cell or DEFAULT_CELL)
     path = _SHIPPED / f"{name}.yaml" if name in shipped_cells() else Path(name).expanduser()
-    if path.suffix.lower() in (".yaml", ".yml"):
+    if is_yaml(path):
         return read_yaml(path, CellFile)
     if not path.exists():
         raise BadInput(f"'{name}' is not a shipped cell, a file or a folder. {choices(name, shipped_cells())}")

@@ -3,21 +3,23 @@
 import difflib
 import json
 import math
-from collections import Counter
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, model_validator
 
 from app.models.arrays import DepthImage
 from app.models.camera import Intrinsics
 from app.models.errors import BadInput, StorageFault, UnknownDepthUnit
 from app.models.frame import Frame, lens_for_copy
+from app.models.json_file import read_json
 from app.models.pictures import PICTURE_SUFFIXES, as_color, as_grey, read_picture, write_picture
+from app.models.schema import MAX_BYTES
 from app.models.softgym import read_softgym_frame
+from app.models.storage import write_whole
 
 CAMERA_FILE = "camera.json"
 _PICTURE_NAMES = ("color", "depth", "mask")
@@ -37,9 +39,22 @@ class CameraFile(BaseModel, allow_inf_nan=False):
     time_s: float | None = None
     table_from_camera: list[tuple[float, float, float, float]] | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _none_is_misspelt(cls, content: Any) -> Any:
+        for key in content if isinstance(content, dict) else ():
+            if meant := difflib.get_close_matches(key.lower(), cls.model_fields.keys() - content, n=1, cutoff=0.85):
+                raise ValueError(f"the key {key!r} is unknown; it may be meant as {meant[0]!r}")
+        return content
+
 
 def is_frame_folder(folder: Path) -> bool:
     return bool(_frame_files(folder).keys() & {"camera", "color", "depth"})
+
+
+def color_file(path: Path) -> Path:
+    """The colour picture in a frame's folder. Any other path is taken for a picture itself."""
+    return _frame_files(path).get("color", path / "color.png") if path.is_dir() else path
 
 
 def read_frame(path: Path, depth_scale_m: float | None, lens: Intrinsics | None) -> Frame:
@@ -55,7 +70,7 @@ def read_frame(path: Path, depth_scale_m: float | None, lens: Intrinsics | None)
 
 def write_frame(frame: Frame, folder: Path) -> None:
     """`camera.json` comes last, so a folder that has one is whole."""
-    if (folder / CAMERA_FILE).exists():
+    if _frame_files(folder):
         raise StorageFault(f"{folder} already holds a frame; choose another folder.")
     camera = asdict(frame.intrinsics) | {"time_s": frame.time_s, "table_from_camera": frame.table_from_camera}
     if frame.color is not None:
@@ -67,12 +82,7 @@ def write_frame(frame: Frame, folder: Path) -> None:
     if frame.mask is not None:
         write_picture(folder / "mask.png", frame.mask * np.uint8(255))
     known = {key: np.asarray(value).tolist() for key, value in camera.items() if value is not None}
-    unfinished = folder / f".{CAMERA_FILE}"
-    try:
-        unfinished.write_text(json.dumps(known, indent=1) + "\n")
-        unfinished.replace(folder / CAMERA_FILE)
-    except OSError as error:
-        raise StorageFault(f"{folder / CAMERA_FILE} cannot be written: {error.strerror}.") from error
+    write_whole(folder / CAMERA_FILE, f"{json.dumps(known, indent=1)}\n".encode())
 
 
 def _frame_files(folder: Path) -> dict[str, Path]:
@@ -86,7 +96,7 @@ def _read_folder(folder: Path, depth_scale_m: float | None) -> Frame:
     files = _frame_files(folder)
     if "camera" not in files:
         raise BadInput(f"{folder} has no {CAMERA_FILE} with width, height, fx, fy, cx, cy and depth_scale_m.")
-    camera = _read_camera(files["camera"])
+    camera = read_json(files["camera"], CameraFile, MAX_BYTES)
     pictures = {name: read_picture(files[name]) for name in _PICTURE_NAMES if name in files}
     for name, levels in pictures.items():
         if levels.shape[:2] != (camera.height, camera.width):
@@ -107,26 +117,6 @@ def _read_folder(folder: Path, depth_scale_m: float | None) -> Frame:
         )
     except BadInput as error:
         raise BadInput(f"{folder}: {error}") from error
-
-
-def _read_camera(path: Path) -> CameraFile:
-    try:
-        return CameraFile.model_validate(json.loads(path.read_bytes(), object_pairs_hook=_checked_keys))
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise BadInput(f"{path}: {first['loc'][0] if first['loc'] else 'the file'}: {first['msg']}.") from error
-    except (OSError, ValueError, RecursionError) as error:
-        raise BadInput(f"{path}: {error}.") from error
-
-
-def _checked_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    absent = CameraFile.model_fields.keys() - dict(pairs)
-    for key, count in Counter(key for key, _ in pairs).items():
-        if count > 1:
-            raise ValueError(f"the key {key!r} is repeated")
-        if meant := difflib.get_close_matches(key.lower(), absent, n=1, cutoff=0.85):
-            raise ValueError(f"the key {key!r} is unknown; it may be meant as {meant[0]!r}")
-    return dict(pairs)
 
 
 def _read_plain_picture(path: Path, depth_scale_m: float | None, lens: Intrinsics | None) -> Frame:

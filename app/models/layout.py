@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field, model_validator
 from app.models.arrays import Floats, Points2, Points3, Pose
 from app.models.floor import fit_floor
 from app.models.motion import MAX_SPEED_M_S
-from app.models.yaml_file import Schema
+from app.models.schema import Schema
 
 _LONGEST_M = 5.0
 

@@ -1,12 +1,14 @@
 """Picture files, at any path the system allows."""
 
-import struct
+import io
+import warnings
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from app.models.arrays import ColorImage
 from app.models.errors import BadInput, StorageFault
@@ -14,12 +16,14 @@ from app.models.errors import BadInput, StorageFault
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp")
 MAX_PIXELS = 25_000_000
 _MIN_SIDE_PX = 2
+_LIMITS = f"pictures may have from {_MIN_SIDE_PX} pixels a side to {MAX_PIXELS // 10**6} megapixels"
+
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # our own limit is lower
 
 
 def check_picture_size(width: int, height: int, name: str) -> None:
     if min(width, height) < _MIN_SIDE_PX or width * height > MAX_PIXELS:
-        limits = f"{_MIN_SIDE_PX} pixels a side to {MAX_PIXELS // 10**6} megapixels"
-        raise BadInput(f"{name} is {width}×{height} pixels; pictures may have from {limits}.")
+        raise BadInput(f"{name} is {width}×{height} pixels; {_LIMITS}.")
 
 
 def is_picture(path: Path) -> bool:
@@ -33,19 +37,21 @@ def read_picture(path: Path) -> NDArray[Any]:
     except OSError as error:
         raise BadInput(f"{path} cannot be read: {error.strerror}.") from error
     damaged = BadInput(f"{path} is cut short, damaged or not a picture.")
-    if data.startswith(b"\x89PNG"):
-        # Asked before decoding, which takes long on a huge picture and prints its own complaint about a cut one.
-        if b"IEND" not in data[24:]:
-            raise damaged
-        width, height = struct.unpack(">II", data[16:24])
-        check_picture_size(width, height, str(path))
+    try:
+        # OpenCV tells a size only after decoding, which takes gigabytes for a huge picture.
+        with Image.open(io.BytesIO(data)) as header:
+            header.verify()
+    except Image.DecompressionBombError as error:
+        raise BadInput(f"{path} is far too large; {_LIMITS}.") from error
+    except (OSError, SyntaxError, ValueError) as error:
+        raise damaged from error
+    check_picture_size(*header.size, str(path))
     try:
         levels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
     except cv2.error as error:
         raise damaged from error
     if levels is None:
         raise damaged
-    check_picture_size(levels.shape[1], levels.shape[0], str(path))
     return levels if levels.ndim == 2 else cv2.cvtColor(levels, cv2.COLOR_BGR2RGB)
 
 

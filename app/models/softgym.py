@@ -109,7 +109,7 @@ def layout_folder(path: Path) -> Path:
 
 def start_picture(folder: Path) -> Path | None:
     """FabricFlowNet's picture of the flat cloth, for a `single_step` or `multi_step` folder."""
-    return next(filter(is_picture, (folder.parent / name for name in ("start_depth.png", "start.png"))), None)
+    return next(filter(None, (file_named(folder.parent, name) for name in ("start_depth.png", "start.png"))), None)
 
 
 def is_foldsformer_start(picture: Path) -> bool:
@@ -119,6 +119,11 @@ def is_foldsformer_start(picture: Path) -> bool:
 def picture_stem(picture: Path) -> str:
     """The name that a colour picture shares with its depth picture."""
     return picture.stem.removesuffix(_DEPTH_ENDING)
+
+
+def file_named(folder: Path, name: str) -> Path | None:
+    """In capitals or not."""
+    return next((path for path in folder.iterdir() if path.name.lower() == name), None)
 
 
 def natural_order(path: Path) -> list[tuple[int, str]]:

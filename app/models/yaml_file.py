@@ -1,124 +1,85 @@
 """YAML files that people write: cells, recipes and studies."""
 
-import difflib
+import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import yaml
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
-from pydantic_core import ErrorDetails
 
-from app.models.errors import BadInput
+from app.models.errors import BadInput, choices  # noqa: F401
+from app.models.schema import MAX_BYTES, Model, read_checked, validated  # noqa: F401
+from app.models.storage import write_whole
 
-MAX_BYTES = 256_000
 MAX_NESTING = 20
-MAX_VALUES = 20_000
+MAX_VALUES = 10_000
 """Counted with aliases expanded."""
 
-Model = TypeVar("Model", bound=BaseModel)
 
-
-def choices(name: object, valid: Iterable[str]) -> str:
-    """The end of a message about an unknown name: the nearest valid one, and all of them."""
-    valid = list(valid)
-    nearest = difflib.get_close_matches(str(name), valid, n=1)
-    guess = f"Did you mean '{nearest[0]}'? " if nearest else ""
-    return f"{guess}Valid choices: {', '.join(valid)}."
-
-
-class Schema(BaseModel):
-    """A section of a file. It cannot be changed, and takes no unknown key, NaN or infinity."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _know_every_key(cls, section: Any) -> Any:
-        valid = [field.alias or name for name, field in cls.model_fields.items()]
-        if isinstance(section, dict) and cls.model_config["extra"] == "forbid":
-            for key in section:
-                if key not in valid:
-                    raise ValueError(f"unknown key {key!r}. {choices(key, valid)}")
-        return section
+def is_yaml(path: str | Path) -> bool:
+    return Path(path).suffix.lower() in (".yaml", ".yml")
 
 
 def read_yaml(path: str | Path, schema: type[Model]) -> Model:
-    """A file checked against its schema. Validators find the file's folder in their context, under "folder"."""
+    return read_checked(Path(path).expanduser(), schema, _parse, MAX_BYTES)
+
+
+def as_yaml(content: object) -> bytes:
+    return yaml.safe_dump(content, sort_keys=False, default_flow_style=None, allow_unicode=True, width=110).encode()
+
+
+def write_new_yaml(path: Path, content: object) -> None:
+    if not is_yaml(path):
+        raise BadInput(f"{path} would not be read as YAML. End its name in .yaml.")
+    if os.path.lexists(path):
+        raise BadInput(f"{path} exists already. Choose another name.")
+    write_whole(path, as_yaml(content))
+
+
+def _parse(data: bytes) -> Any:
     try:
-        with Path(path).open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise yaml.YAMLError(f"the file is larger than {MAX_BYTES // 1000} kB.")
-        return schema.model_validate(yaml.load(content, _Loader), context={"folder": Path(path).parent})
-    except OSError as error:
-        raise BadInput(f"{path}: {error.strerror}.") from error
-    except ValidationError as error:
-        raise BadInput(f"{path}: {_describe(error.errors()[0])}") from error
+        return yaml.load(data, _Loader)
     except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise BadInput(f"{path}{line}: {error.problem}.") from error
-    except (yaml.YAMLError, ValueError) as error:
-        raise BadInput(f"{path}: {' '.join(str(error).split())}") from error
-
-
-def validated(content: object, schema: type[Model], folder: Path) -> Model:
-    """Content that is meant for a file in `folder`, checked as that file would be."""
-    try:
-        return schema.model_validate(content, context={"folder": folder})
-    except ValidationError as error:
-        raise BadInput(_describe(error.errors()[0])) from error
-
-
-def _describe(error: ErrorDetails) -> str:
-    key = ".".join(str(part) for part in error["loc"])
-    if error["type"] == "missing":
-        return f"{key} is missing."
-    problem = error["msg"].removeprefix("Value error, ").rstrip(".")
-    if error["type"] in ("model_type", "dict_type"):
-        problem = "expected lines of 'key: value'"
-    elif error["type"] != "value_error" and isinstance(error["input"], str | int | float):
-        problem += f", not {error['input']!r:.60}"
-    return f"{key}: {problem}." if key else f"{problem}."
+        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+        pasted = ". The file holds no-break spaces; make them plain ones" * ("\N{NO-BREAK SPACE}".encode() in data)
+        raise ValueError(line + ", ".join(filter(None, [error.context, error.problem])) + pasted) from error
+    except yaml.reader.ReaderError as error:
+        raise ValueError(f"the character at byte {error.position} is not text. Save the file as UTF-8") from error
 
 
 class _Loader(yaml.SafeLoader):
     """Refuses what PyYAML would swallow or choke on: a repeated key, deep nesting, aliases that multiply."""
 
-    _depth = 0
+    def __init__(self, data: bytes) -> None:
+        super().__init__(data)
+        self._depth = self._values = 0
+        self._sizes: dict[object, int] = {}
 
     def compose_node(self, parent: Any, index: Any) -> Any:
+        is_alias, before = self.check_event(yaml.AliasEvent), self._values
         self._depth += 1
         if self._depth > MAX_NESTING:
-            raise yaml.YAMLError(f"the file is nested more than {MAX_NESTING} levels deep.")
+            raise ValueError(f"the file is nested more than {MAX_NESTING} levels deep")
         node = super().compose_node(parent, index)
         self._depth -= 1
+        # A node that has no size yet holds its own alias, and so has no end.
+        self._values += self._sizes.get(node, MAX_VALUES) if is_alias else 1
+        self._sizes.setdefault(node, self._values - before)
+        if self._values > MAX_VALUES:
+            raise ValueError(f"the file holds more than {MAX_VALUES} values, counting each use of an alias")
+        if isinstance(node, yaml.MappingNode):
+            _refuse_repeats(key for key, _ in node.value if isinstance(key, yaml.ScalarNode))
         return node
 
-    def construct_document(self, node: yaml.Node) -> Any:
-        for inner in _walk(node):
-            if isinstance(inner, yaml.MappingNode):
-                _refuse_repeats(key for key, _ in inner.value if isinstance(key, yaml.ScalarNode))
-        return super().construct_document(node)
+    def decimal(self, node: yaml.ScalarNode) -> int:
+        """YAML 1.1 would read the angle 045 as octal, which is 37."""
+        return int(node.value) if node.value.lstrip("+-").isdecimal() else self.construct_yaml_int(node)
 
 
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.decimal)
 # YAML 1.1 reads an exponent without a decimal point as text.
 _Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"[-+]?\d+\.?\d*[eE][-+]?\d+$"), "-+0123456789")
-
-
-def _walk(root: yaml.Node) -> Iterator[yaml.Node]:
-    waiting, count = [root], 1
-    while waiting:
-        node = waiting.pop()
-        yield node
-        if isinstance(node, yaml.CollectionNode):
-            count += len(node.value)
-            if count > MAX_VALUES:
-                raise yaml.YAMLError(f"the file holds more than {MAX_VALUES} values, counting each use of an alias.")
-            waiting += (
-                [part for pair in node.value for part in pair] if isinstance(node, yaml.MappingNode) else node.value
-            )
 
 
 def _refuse_repeats(keys: Iterable[yaml.ScalarNode]) -> None:

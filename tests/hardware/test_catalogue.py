@@ -5,7 +5,8 @@ import pytest
 
 from app.hardware.catalogue import AnyArm, AnyCamera, AnyGripper
 from app.models.errors import BadInput
-from app.models.yaml_file import Schema, read_yaml
+from app.models.schema import Schema
+from app.models.yaml_file import read_yaml
 
 UR = "arm: {driver: ur, model: ur5, address: null, tip_m: [0, 0, 0.16], payload_kg: 1}\n"
 

@@ -1,5 +1,6 @@
 import errno
 import json
+import struct
 from pathlib import Path
 
 import cv2
@@ -130,13 +131,27 @@ def test_a_lone_depth_picture_needs_its_unit_and_a_lens(folder, tmp_path):
     assert Frame.load(lone, 0.0001, LENS).depth_m == pytest.approx(DEPTH_M, abs=1e-4)
 
 
+@pytest.mark.parametrize("side_px", [6000, 12_000, 60_000])
+def test_a_huge_photo_is_refused_by_its_header(tmp_path, side_px):
+    data = cv2.imencode(".jpg", COLOR)[1].tobytes()
+    (tmp_path / "huge.JPG").write_bytes(data.replace(struct.pack(">HH", 24, 32), struct.pack(">HH", side_px, side_px)))
+    with pytest.raises(BadInput, match=r"huge\.JPG is .* 25 megapixels"):
+        Frame.load(tmp_path / "huge.JPG")
+
+
+def test_pictures_that_still_lack_their_camera_file_are_not_overwritten(folder):
+    (folder / "camera.json").unlink()
+    with pytest.raises(StorageFault, match="already holds a frame"):
+        Frame(intrinsics=LENS, color=0 * COLOR).save(folder)
+
+
 def test_a_frame_is_never_overwritten(folder):
     with pytest.raises(StorageFault, match="already holds a frame"):
         Frame(intrinsics=LENS, color=0 * COLOR).save(folder)
     assert (Frame.load(folder).color == COLOR).all()
 
 
-@pytest.mark.parametrize("failing", ["write_bytes", "write_text"])
+@pytest.mark.parametrize("failing", ["write_bytes", "replace"])
 def test_a_full_disk_is_named_and_leaves_nothing_that_passes_for_a_frame(tmp_path, monkeypatch, failing):
     def no_space(*_):
         raise OSError(errno.ENOSPC, "No space left on device")

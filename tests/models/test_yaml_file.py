@@ -3,7 +3,8 @@ from typing import Literal
 import pytest
 
 from app.models.errors import BadInput
-from app.models.yaml_file import Schema, read_yaml
+from app.models.schema import Schema
+from app.models.yaml_file import read_yaml
 
 
 class Layer(Schema):
@@ -45,6 +46,7 @@ def test_a_file_saved_on_windows_reads_like_a_clean_one(read, encoding):
         ("layers: []", "name is missing"),
         ("", "key: value"),
         ("name: [a", "line 1"),
+        ("name:\xa0a\nlayers: []", "no-break spaces"),
         ("name: 2027-13-45", "month"),
         ("name: !!python/object:os.system a", "constructor"),
         (b"name: \xff", "character"),
@@ -59,6 +61,10 @@ def test_a_bad_file_gets_one_line_that_names_it_and_the_cause(read, content, wor
     with pytest.raises(BadInput, match=f"stäck.YAML.*{words}") as caught:
         read(content)
     assert "\n" not in str(caught.value)
+
+
+def test_leading_zeros_do_not_make_a_number_octal(read):
+    assert read("name: a\nlayers: [{thickness_m: 045}]").layers[0].thickness_m == 45
 
 
 def test_a_missing_file_is_named(tmp_path):

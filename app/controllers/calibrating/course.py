@@ -17,7 +17,7 @@ from app.controllers.calibrating.reviewing import Outcome, review
 from app.hardware.building import build_cell, cell_with_camera
 from app.hardware.cell_file import CellFile
 from app.models.errors import FoldstationError
-from app.models.yaml_file import validated
+from app.models.schema import validated
 
 _AGAIN, _RELEASE, _FINISH = Choice("Try again"), Choice("Release the stop"), Choice("Finish")
 

@@ -15,7 +15,8 @@ from app.hardware.calibration.survey import ArmSurvey, Survey
 from app.hardware.cell_file import CellFile, read_cell_file, shipped_cells
 from app.models.errors import BadInput
 from app.models.layout import Mode
-from app.models.yaml_file import validated
+from app.models.schema import validated
+from app.models.yaml_file import is_yaml
 
 _TYPED_KEYS = {
     "serial": "serial, if there are several",
@@ -42,7 +43,7 @@ async def begin(guide: Guide, start: str | None, out: Path | None) -> None:
 
     async def use(answer: Answer) -> tuple[CellFile, dict[str, Any]]:
         guide.path = answer.path(target)
-        if guide.path.suffix.lower() not in (".yaml", ".yml") or guide.path.is_dir():
+        if not is_yaml(guide.path) or guide.path.is_dir():
             raise BadInput(f"{guide.path} is no name for a cell file; end it in .yaml.")
         file = await asyncio.to_thread(read_real_cell, chosen := answer.values[like.label])
         return file, _without_furniture(unmeasured(file)) if chosen in shipped_cells() else unmeasured(file)

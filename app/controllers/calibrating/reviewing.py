@@ -9,7 +9,7 @@ from app.controllers.calibrating.guide import Guide
 from app.hardware.calibration.drafting import suggested_workspace, write_cell_file
 from app.hardware.calibration.residuals import ArmResiduals, arm_residuals, hides_the_cloth
 from app.models.layout import Box
-from app.models.yaml_file import validated
+from app.models.schema import validated
 
 _SAVE = Choice("Save the cell")
 _SIDES = ("least x", "least y", "greatest x", "greatest y", "height")

@@ -13,8 +13,8 @@ from app.hardware.sdk_process import Extra, SdkProcess
 from app.hardware.settings import ArmSettings, Finding
 from app.models.arrays import Floats, Pose
 from app.models.errors import BadInput, DeviceFault, UnsafeMotion
-from app.models.layout import metres
-from app.models.yaml_file import Schema
+from app.models.layout import Placement, metres
+from app.models.schema import Schema
 
 if TYPE_CHECKING:
     from app.hardware.kinematics.chain import Kinematics
@@ -61,9 +61,7 @@ class RobotSettings(ArmSettings):
 
     @property
     def flange_from_tip(self) -> Pose:
-        cos, sin = np.cos(np.radians(self.tip_turn_deg)), np.sin(np.radians(self.tip_turn_deg))
-        x, y, z = self.tip_m
-        return np.array([[cos, -sin, 0, x], [sin, cos, 0, y], [0, 0, 1, z], [0, 0, 0, 1]])
+        return Placement(position_m=self.tip_m, rotation_deg=(0, 0, self.tip_turn_deg)).matrix
 
     def kinematics(self) -> "Kinematics":
         self.extra.require()

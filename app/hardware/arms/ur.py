@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from app.hardware.arms.robot import RobotArm, RobotSettings
+from app.hardware.calibration.poses import rigid
 from app.hardware.sdk_process import Extra, SdkProcess
 from app.models.arrays import Pose
 from app.models.motion import MAX_SPEED_M_S
@@ -35,9 +36,7 @@ class UrSettings(RobotSettings):
 
 class UrArm(RobotArm):
     def _pose_from(self, reported: Any) -> Pose:
-        pose = np.eye(4)
-        pose[:3, 3], pose[:3, :3] = reported[:3], Rotation.from_rotvec(reported[3:]).as_matrix()
-        return pose
+        return rigid(Rotation.from_rotvec(reported[3:]), reported[:3])
 
     def _start_line(self, base_from_tip: Pose, duration_s: float) -> None:
         step = _six_numbers(np.linalg.inv(self.state().base_from_tip) @ base_from_tip)

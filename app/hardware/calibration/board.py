@@ -15,7 +15,7 @@ from app.models.camera import Intrinsics
 from app.models.errors import BadInput
 from app.models.frame import Frame
 from app.models.layout import metres
-from app.models.yaml_file import Schema
+from app.models.schema import Schema
 
 COLUMNS, ROWS = 7, 5
 SQUARE_M = 0.032

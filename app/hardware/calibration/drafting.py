@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import yaml
 from numpy.linalg import inv
 
 from app.hardware.calibration.survey import Reading, Survey
@@ -16,8 +15,9 @@ from app.models.arrays import Pose
 from app.models.errors import StorageFault
 from app.models.geometry import transform
 from app.models.layout import Box, Placement
+from app.models.schema import validated
 from app.models.storage import write_whole
-from app.models.yaml_file import validated
+from app.models.yaml_file import as_yaml
 
 _MEASURED_KEYS = {"table_from_camera", "wrist_camera", "marker", "empty_table"}
 _MEASURED_ARM_KEYS = ("table_from_base", "floor_m", "floor_points_m", "home", "picture")
@@ -70,8 +70,7 @@ def write_cell_file(path: Path, survey: Survey, workspace: Box, empty_table: Pat
     content = _drafted(survey, workspace, empty_table)
     validated(content, CellFile, path.parent)
     old = keep_a_copy(path)
-    text = yaml.safe_dump(content, sort_keys=False, default_flow_style=None, allow_unicode=True, width=110)
-    write_whole(path, text.encode())
+    write_whole(path, as_yaml(content))
     survey.settings = {key: value for key, value in content.items() if key not in _MEASURED_KEYS}
     survey.written = True
     return old

@@ -1,9 +1,6 @@
 """Camera poses and lenses that other programs wrote."""
 
-import io
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -18,7 +15,8 @@ from app.hardware.calibration.poses import rigid
 from app.models.arrays import Floats, Pose
 from app.models.errors import BadInput
 from app.models.json_file import read_json
-from app.models.yaml_file import MAX_BYTES, read_yaml
+from app.models.schema import MAX_BYTES, read_at_most
+from app.models.yaml_file import is_yaml, read_yaml
 
 _ROUNDING = 0.01
 """How far from a true rotation one that was written with few digits may be."""
@@ -136,9 +134,9 @@ def read_camera_info(path: Path) -> Lens:
 
 
 def read_camera_pose(path: Path) -> Imported:
-    if path.suffix.lower() not in (".yaml", ".yml", ".calib", ".json"):
+    if not is_yaml(path) and path.suffix.lower() not in (".calib", ".json"):
         return Imported(_read_matrix(path), bare=True)
-    file = _read_json(path) if path.suffix.lower() == ".json" else read_yaml(path, _PoseFile)
+    file = read_json(path, _PoseFile, MAX_BYTES) if path.suffix.lower() == ".json" else read_yaml(path, _PoseFile)
     if flat := file.transformation:
         pose = rigid(_unit_quaternion(path, [flat.qx, flat.qy, flat.qz, flat.qw]), flat.xyz)
     elif nested := file.transform:
@@ -174,28 +172,16 @@ def _read_matrix(path: Path) -> Pose:
 
 
 def _read_numbers(path: Path) -> Floats:
-    with _reading(path, "a 4×4 matrix of numbers"):
+    try:
+        data = read_at_most(path, MAX_BYTES)
         if path.suffix.lower() == ".npy":
             # Mapped, so that a header which claims a huge array allocates nothing; objects are never unpickled.
             return np.array(np.lib.format.open_memmap(path, mode="r"), float)
         # Brackets, commas and quotes, as Python, MATLAB and spreadsheets write a matrix, are only spacing.
-        text = path.read_text(encoding="utf-8-sig").translate(str.maketrans('[],;"', " " * 5))
+        text = data.decode("utf-8-sig").translate(str.maketrans('[],;"', " " * 5))
         with warnings.catch_warnings(action="ignore"):
-            return np.loadtxt(io.StringIO(text), ndmin=2)
-
-
-def _read_json(path: Path) -> _PoseFile:
-    with _reading(path, "a pose in JSON"):
-        return read_json(path, _PoseFile)
-
-
-@contextmanager
-def _reading(path: Path, expected: str) -> Iterator[None]:
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise ValueError(f"it is larger than {MAX_BYTES // 1000} kB")
-        yield
+            return np.loadtxt(text.splitlines(), ndmin=2)
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}.") from error
-    except (ValueError, TypeError, RecursionError) as error:
-        raise BadInput(f"{path} is not {expected}: {str(error).rstrip('.')}.") from error
+    except (ValueError, TypeError) as error:
+        raise BadInput(f"{path} is not a 4×4 matrix of numbers: {str(error).rstrip('.')}.") from error

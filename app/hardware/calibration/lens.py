@@ -12,7 +12,7 @@ from app.hardware.devices import Camera
 from app.models.camera import Intrinsics
 from app.models.errors import BadInput
 from app.models.frame import Frame
-from app.models.yaml_file import Schema
+from app.models.schema import Schema
 
 _SAME_SHAPE = 0.01
 _SAME_LENS = 0.1

@@ -1,11 +1,11 @@
 """All that has been measured while setting up a cell. It is saved after every pose, so that a failure loses none."""
 
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.linalg import inv
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from app.hardware.calibration.agreement import Evidence
 from app.hardware.calibration.board import Board, Sighting
@@ -14,6 +14,7 @@ from app.hardware.cell_file import Marker
 from app.models.arrays import Pose
 from app.models.camera import Intrinsics, Viewpoint
 from app.models.errors import BadInput
+from app.models.json_file import read_json
 from app.models.layout import Placement, Position
 
 
@@ -63,6 +64,8 @@ class Table(BaseModel):
 
 
 class Survey(BaseModel):
+    FORMAT_VERSION: ClassVar[int] = 1
+
     settings: dict[str, Any]
     """The cell file that the set-up began from, with this lab's devices."""
     carrier: str | None
@@ -76,9 +79,9 @@ class Survey(BaseModel):
     @classmethod
     def load(cls, path: Path) -> Self:
         try:
-            return cls.model_validate_json(path.read_bytes())
-        except (OSError, ValidationError) as error:
-            raise BadInput(f"{path} is damaged or cannot be read. Start anew; the file is kept.") from error
+            return read_json(path, cls)
+        except BadInput as error:
+            raise BadInput(f"{error} Start anew to go on without it; the file is kept.") from error
 
     def base_from_mount(self, arm: str) -> Pose:
         """The frame in which the arm's solution gives the camera, as it stood for the table picture."""

@@ -37,7 +37,7 @@ class RealSenseSettings(CameraSettings):
     @classmethod
     def _quoted(cls, serial: object) -> object:
         if isinstance(serial, int):
-            raise ValueError("put it in quotes, since YAML reads digits that start with 0 as another number")
+            raise ValueError("put it in quotes, since a number would lose its leading zeros")
         return serial
 
     @field_validator("recording")

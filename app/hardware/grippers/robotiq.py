@@ -14,7 +14,7 @@ class RobotiqSettings(MountedSettings):
     arm_driver = "ur"
 
     model: Literal["2f-85", "2f-140", "hand-e"] = "2f-85"
-    opening_m: float = Field(0.04, ge=0.01)
+    opening_m: float = Field(0.04, ge=0.01, le=max(_STROKES_M.values()))
     force_percent: float = Field(30.0, ge=0, le=100)
     speed_percent: float = Field(60.0, ge=0, le=100)
 

@@ -20,7 +20,7 @@ from app.models.observation import Observation
 from app.models.perception.mask import MaskHints
 from app.models.perception.observe import observe
 from app.models.pictures import as_color, as_grey, read_picture
-from app.models.softgym import natural_order
+from app.models.softgym import file_named, natural_order
 
 LENS = Intrinsics(640, 480, 605.0, 605.0, 329.1, 243.4)
 """Of the authors' camera."""
@@ -67,15 +67,15 @@ def _times(folder: Path) -> list[int]:
 
 
 def _file(folder: Path, name: str) -> Path:
-    if path := next((path for path in folder.iterdir() if path.name.lower() == name), None):
+    if path := file_named(folder, name):
         return path
     raise BadInput(f"The episode {folder} lacks {name}.")
 
 
 def _observed(folder: Path, time: int, depth_scale_m: float | None, lens: Intrinsics | None) -> Observation:
-    path, corners_file = _file(folder, f"{time}_rgb.png"), folder.parent / _CORNERS_FILE
+    path, corners_file = _file(folder, f"{time}_rgb.png"), file_named(folder.resolve().parent, _CORNERS_FILE)
     color, depth_m = as_color(read_picture(path)), _depth_m(_file(folder, f"{time}_depth.npy"), depth_scale_m)
-    corners = read_json(corners_file, _Corners) if corners_file.exists() else None
+    corners = read_json(corners_file, _Corners) if corners_file else None
     hints = MaskHints(region_px=corners.rgb if corners else None)
     lens = lens_for_copy(lens or LENS, color.shape[1], color.shape[0], str(path))
     try:

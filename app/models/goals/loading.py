@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from app.models.errors import BadInput, StorageFault
+from app.models.errors import BadInput, StorageFault, choices
 from app.models.frame import Frame
 from app.models.goal import FLATTEN, Goal
 from app.models.goals.folders import START, find_goal, is_goal_path
 from app.models.goals.garment_goals import BY_TYPE
-from app.models.goals.recipe import MAX_SUBGOALS, RECIPE_SUFFIXES, builtin_goal_names
+from app.models.goals.recipe import MAX_SUBGOALS, builtin_goal_names
 from app.models.observation import Observation
 from app.models.perception.observe import observe
-from app.models.yaml_file import choices
+from app.models.yaml_file import is_yaml
 
 
 def load_goal(
@@ -22,7 +22,7 @@ def load_goal(
     """
     path = Path(spec).expanduser()
     is_bare_name = isinstance(spec, str) and spec == path.stem
-    if is_bare_name or path.suffix.lower() in RECIPE_SUFFIXES:
+    if is_bare_name or is_yaml(path):
         # The simulator takes long to import, and goals from pictures do without it.
         from app.models.goals.picturing import picture_recipe
 

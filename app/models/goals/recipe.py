@@ -1,13 +1,11 @@
 """Folds written down as moves between points of the cloth."""
 
-import os
 from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Any, Self, TypeAlias
+from typing import Annotated, Any, ClassVar, Self, TypeAlias
 
 import numpy as np
-import yaml
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from app.models.arrays import Points2
@@ -15,10 +13,10 @@ from app.models.cloth.body import Cloth
 from app.models.cloth.folds import Carry
 from app.models.cloth.mesh import Mesh
 from app.models.cloth.patterns import GarmentMesh
-from app.models.errors import BadInput
+from app.models.errors import choices
 from app.models.garments import KEYPOINTS, Kind, upwards
-from app.models.storage import write_whole
-from app.models.yaml_file import Schema, choices, read_yaml
+from app.models.schema import Schema
+from app.models.yaml_file import is_yaml, read_yaml, write_new_yaml
 
 MAX_SUBGOALS = 50
 RECIPE_SUFFIXES = (".yaml", ".yml")
@@ -83,6 +81,8 @@ Step = Annotated[list[RecipeMove], BeforeValidator(_listed_moves), AfterValidato
 
 
 class Recipe(Schema):
+    FORMAT_VERSION: ClassVar[int] = 1
+
     cloth: Kind = "towel"
     steps: Annotated[list[Step], Field(min_length=1, max_length=MAX_SUBGOALS)]
 
@@ -99,12 +99,7 @@ class Recipe(Schema):
 
     def save(self, path: Path) -> None:
         """As a new file."""
-        if path.suffix.lower() not in RECIPE_SUFFIXES:
-            raise BadInput(f"{path} would not be read as a recipe. End its name in .yaml.")
-        if os.path.lexists(path):
-            raise BadInput(f"{path} exists already. Choose another name.")
-        content = self.model_dump(mode="json", exclude_none=True)
-        write_whole(path, yaml.safe_dump(content, default_flow_style=None, sort_keys=False).encode())
+        write_new_yaml(path, self.model_dump(mode="json", exclude_none=True))
 
 
 def builtin_goal_names() -> list[str]:
@@ -113,6 +108,10 @@ def builtin_goal_names() -> list[str]:
 
 def towel_goal_names() -> list[str]:
     return [name for name in builtin_goal_names() if read_recipe(name).cloth == "towel"]
+
+
+def is_recipe(goal: str | Path) -> bool:
+    return goal in builtin_goal_names() or is_yaml(goal)
 
 
 def read_recipe(name_or_path: str | Path) -> Recipe:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
-from app.models.errors import BadInput
+from app.models.errors import BadInput, require_known_version
 from app.models.records.encoding import decode
 from app.models.records.session import DATABASE, VERSION
 
@@ -62,6 +62,6 @@ def _has_begun(database: sqlite3.Connection, path: Path) -> bool:
     version, tables = database.execute(
         "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
     ).fetchone()
-    if version > VERSION:
-        raise BadInput(f"{path} is a session of version {version}; this Foldstation reads up to {VERSION}. Upgrade it.")
+    if version:  # which is set together with the tables
+        require_known_version(version, VERSION, path)
     return bool(tables)

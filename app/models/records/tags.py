@@ -6,10 +6,9 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from app.models.errors import BadInput
+from app.models.errors import BadInput, choices
 from app.models.records.reading import opened, read_events
 from app.models.records.session import annotate
-from app.models.yaml_file import choices
 
 
 class Tag(StrEnum):

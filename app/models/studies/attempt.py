@@ -14,7 +14,7 @@ from app.models.observation import Observation
 from app.models.records.reading import read_events
 from app.models.records.recording import read_recording
 from app.models.records.steps import Outcome, Step
-from app.models.yaml_file import Schema
+from app.models.schema import Schema
 
 _TURNS = 72
 

@@ -1,29 +1,25 @@
 """A study's folder: the protocol, and for each attempt a session with a small file beside it."""
 
-import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from itertools import count
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from filelock import FileLock, Timeout
-from pydantic import BaseModel
 
 from app.models.errors import BadInput, StorageFault
+from app.models.json_file import read_json
 from app.models.records.recording import read_recording
 from app.models.records.session import require_new_folder
 from app.models.records.steps import Turn
 from app.models.storage import write_whole
 from app.models.studies.attempt import Attempt, Ending
-from app.models.studies.protocol import VERSION, Protocol, Rule, Trial
-from app.models.yaml_file import validated
+from app.models.studies.protocol import Protocol, Rule, Trial
 
 PROTOCOL = "protocol.json"
 _ENDED = "ended-early.txt"
-Model = TypeVar("Model", bound=BaseModel)
 
 
 def holds_study(folder: Path) -> bool:
@@ -46,7 +42,7 @@ class Ledger:
     def open(cls, folder: Path) -> "Ledger":
         if not holds_study(folder):
             raise BadInput(f"{folder} is not a study's folder: it holds no {PROTOCOL}.")
-        ledger = cls(folder.absolute(), _read(folder / PROTOCOL, Protocol))
+        ledger = cls(folder.absolute(), read_json(folder / PROTOCOL, Protocol))
         ledger._catch_up()
         return ledger
 
@@ -120,14 +116,4 @@ class Ledger:
         return self.session_of(attempt).with_suffix(".json")
 
     def _catch_up(self) -> None:
-        self.attempts = {path.stem: _read(path, Attempt) for path in sorted(self.folder.glob("trials/[0-9]*.json"))}
-
-
-def _read(path: Path, schema: type[Model]) -> Model:
-    try:
-        content = json.loads(path.read_bytes())
-        if (version := content.get("version", VERSION)) > VERSION:
-            raise ValueError(f"it is of a study of version {version}, and this Foldstation reads up to {VERSION}")
-        return validated(content, schema, path.parent)
-    except (OSError, ValueError, TypeError, AttributeError) as error:
-        raise BadInput(f"{path} cannot be read: {str(error).rstrip('.')}.") from error
+        self.attempts = {path.stem: read_json(path, Attempt) for path in sorted(self.folder.glob("trials/[0-9]*.json"))}

@@ -3,15 +3,14 @@
 from datetime import datetime
 from enum import StrEnum
 from itertools import count, product
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 from app.models.layout import Mode
+from app.models.schema import Schema
 from app.models.studies.study import HUMAN, PolicyEntry, Study
-from app.models.yaml_file import Schema
 
-VERSION = 1
 _CODE_NAMES = "Alder Birch Cedar Elm Fir Hazel Larch Maple Oak Pine Rowan Willow"
 
 
@@ -52,7 +51,9 @@ class Trial(Schema):
 
 
 class Protocol(Schema):
-    version: int = VERSION
+    FORMAT_VERSION: ClassVar[int] = 1
+
+    version: int = FORMAT_VERSION
     frozen: datetime
     study: Study
     mode: Mode

@@ -4,21 +4,19 @@ import os
 from collections import Counter
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias
 
-import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
-from app.models.errors import BadInput
+from app.models.errors import BadInput, choices
 from app.models.goal import FLATTEN
 from app.models.layout import metres
 from app.models.policies.own.source import is_policy_file
-from app.models.storage import write_whole
-from app.models.yaml_file import Schema, choices, read_yaml
+from app.models.schema import Schema
+from app.models.yaml_file import is_yaml, read_yaml, write_new_yaml
 
 MAX_TRIALS = 20_000
 HUMAN = "human"
-_SUFFIXES = (".yaml", ".yml")
 _EXAMPLES = Path(str(files("app.resources") / "studies"))
 
 
@@ -91,6 +89,8 @@ class Rules(Schema):
 
 
 class Study(Schema):
+    FORMAT_VERSION: ClassVar[int] = 1
+
     name: Name
     cell: Annotated[str, AfterValidator(_name_or_path)] = "sim"
     seed: int = Field(0, ge=0)
@@ -113,10 +113,7 @@ class Study(Schema):
 
     def save(self, path: Path) -> None:
         """As a new file."""
-        if not is_study_file(path) or os.path.lexists(path):
-            raise BadInput(f"{path} exists already, or does not end in .yaml. Choose another name.")
-        text = yaml.safe_dump(self.model_dump(exclude_none=True), sort_keys=False, allow_unicode=True)
-        write_whole(path, text.encode())
+        write_new_yaml(path, self.model_dump(exclude_none=True))
 
     @model_validator(mode="after")
     def _can_be_run(self) -> Self:
@@ -137,14 +134,10 @@ def example_studies() -> list[str]:
     return sorted(path.stem for path in _EXAMPLES.glob("*.yaml"))
 
 
-def is_study_file(path: Path) -> bool:
-    return path.suffix.lower() in _SUFFIXES
-
-
 def read_study(spec: str | Path) -> Study:
     """From a file, or an example's name."""
     if spec in example_studies():
         return read_yaml(_EXAMPLES / f"{spec}.yaml", Study)
-    if not is_study_file(Path(spec)):
+    if not is_yaml(spec):
         raise BadInput(f"{spec} is no study file, study folder or example. {choices(spec, example_studies())}")
-    return read_yaml(Path(spec).expanduser(), Study)
+    return read_yaml(spec, Study)

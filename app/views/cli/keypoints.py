@@ -18,6 +18,7 @@ def keypoints(
     as_json: JsonOption = False,
 ) -> None:
     """Name the cloth in each photo, and find its keypoints."""
+    from app.models.frame_files import color_file
     from app.models.garments import TITLES
     from app.models.keypoints.detector import load_detector
     from app.models.pictures import read_photo, write_picture
@@ -25,7 +26,7 @@ def keypoints(
 
     detector, answers, lines = load_detector(weights), [], []
     for path in images:
-        color = read_photo(path / "color.png" if path.is_dir() else path)
+        color = read_photo(color_file(path))
         found = detector.detect(color)
         points = dict(zip(found.names, found.points.round(2).tolist(), strict=True))
         answers.append({"path": path, "cloth": found.kind, "keypoints": points})

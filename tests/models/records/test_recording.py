@@ -105,7 +105,7 @@ def test_a_newer_session_is_neither_tagged_nor_hidden_from_the_list(tmp_path):
     with closing(sqlite3.connect(folder / DATABASE)) as database:
         database.execute("PRAGMA user_version = 2")
     before = {path: path.read_bytes() for path in folder.glob("*.*")}
-    with pytest.raises(BadInput, match=r"session\.sqlite is a session of version 2"):
+    with pytest.raises(BadInput, match=r"session\.sqlite has format version 2"):
         set_tag(folder, Tag.SLIP)
     assert [each.facets["outcome"] for each in list_sessions(tmp_path)] == [["unreadable"]]
     assert {path: path.read_bytes() for path in folder.glob("*.*")} == before
