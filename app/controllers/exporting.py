@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import TypeAlias
 
 from app.models.errors import BadInput, StorageFault, choices
+from app.models.extras import missing_extra
 from app.models.records.recording import Recording
 
 FORMATS = {"mcap": ".mcap", "lerobot": "", "coco": "", "csv": ".csv"}
@@ -24,7 +25,7 @@ def writer_of(format_name: str) -> Writer:
     try:
         return import_module(f"app.models.records.exports.{format_name}").write
     except ModuleNotFoundError as error:
-        raise BadInput(f"The {format_name} format needs an extra: pip install 'foldstation[export]'.") from error
+        raise missing_extra("export", f"The {format_name} format") from error
 
 
 def export(recordings: Sequence[Recording], write: Writer, out: Path, advance: Callable[[int], None]) -> None:
