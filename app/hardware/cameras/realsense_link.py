@@ -14,6 +14,7 @@ from app.hardware.cameras.exposure import Exposure
 from app.hardware.sdk_child import Checks, Link, Reading, first_line
 from app.models.camera import Intrinsics
 from app.models.errors import DeviceFault
+from app.models.extras import pip_command
 
 _L515_SDK = "2.54.2.5684"
 _L515_USB_PRODUCT = "0b64"
@@ -110,7 +111,7 @@ class RealSenseLink(Link):
         if self.serial in devices or (self.serial is None and len(devices) == 1):
             return devices[self.serial or next(iter(devices))]
         if _l515_plugged_in() and version("pyrealsense2") != _L515_SDK:
-            raise DeviceFault(f"An L515 needs an older SDK. Run: pip install pyrealsense2=={_L515_SDK}")
+            raise DeviceFault(f"An L515 needs an older SDK. {pip_command(f'pyrealsense2=={_L515_SDK}')}")
         if devices:
             raise DeviceFault(f"Set 'serial' in the cell file to one of those plugged in: {', '.join(devices)}.")
         raise DeviceFault("None is plugged in. Check the cable, and that librealsense's udev rules are installed.")
