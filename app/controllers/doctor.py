@@ -4,6 +4,7 @@ import asyncio
 import ctypes
 import os
 import shutil
+import sys
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import nullcontext
 from functools import partial
@@ -103,7 +104,7 @@ def _calibration(file: CellFile) -> Iterator[Finding]:
 def _qt_libraries() -> Finding:
     on_x11 = "DISPLAY" in os.environ and "WAYLAND_DISPLAY" not in os.environ
     wanted = _QT_LIBRARIES | (_X11_LIBRARIES if on_x11 else {})
-    if missing := [name for name in wanted if not _loads(name)]:
+    if sys.platform == "linux" and (missing := [name for name in wanted if not _loads(name)]):
         packages = " ".join(wanted[name] for name in missing)
         return Finding(f"The console needs {', '.join(missing)}.", f"On Debian or Ubuntu: sudo apt install {packages}")
     return Finding("The system has the libraries that the console needs.")
