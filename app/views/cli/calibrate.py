@@ -33,12 +33,13 @@ def calibrate(
     from app.controllers.calibrating.course import set_up
     from app.controllers.calibrating.devices import read_real_cell
     from app.controllers.calibrating.guide import Guide
-    from app.views.cli.terminal import Terminal
 
     if cell:
         read_real_cell(cell)
-    if not (sys.stdin and sys.stdin.isatty()):
-        raise BadInput("Setting up a cell needs a person at a terminal, or the console: Session, Set up a cell.")
+    if sys.platform == "win32" or not (sys.stdin and sys.stdin.isatty()):
+        raise BadInput("Setting up a cell needs a person at a Unix terminal, or the console: Session, Set up a cell.")
+    from app.views.cli.terminal import Terminal
+
     outcome = asyncio.run(set_up(Guide(Terminal()), cell, out))
     lines = [f"The cell is saved as {outcome.cell}." if outcome.cell else "No cell file was written."]
     if outcome.old_cell:
