@@ -88,12 +88,14 @@ async def _watch(cell: str) -> "Demonstration":
             say(said := line)
 
     shown, station, done = Demonstration(tell), Station(Options(record=False)), asyncio.Event()
-    asyncio.get_running_loop().add_signal_handler(signal.SIGINT, done.set)
+    loop = asyncio.get_running_loop()
+    earlier = signal.signal(signal.SIGINT, lambda *_: loop.call_soon_threadsafe(done.set))
     try:
         await station.use_cell(cell)
         await shown.watch(station, done)
     finally:
         await station.close()
+        signal.signal(signal.SIGINT, earlier)
     return shown
 
 
