@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from app.controllers.options import Options
 from app.controllers.running import run_goal
-from app.controllers.workers import in_parallel
+from app.controllers.workers import Workers, in_parallel
 from app.hardware.simulated.cell import simulated_cell
 from app.models.cloth.fingers import GRIPPERS
 from app.models.errors import BadInput
@@ -22,7 +23,10 @@ from app.models.evaluation.summary import Row, crumpled_fold_summary, ffn_summar
 from app.models.evaluation.verdicts import judge_case
 from app.models.goal import FLATTEN
 from app.models.layout import open_table
+from app.models.learning.shelf import shelved
 from app.models.learning.window import window_around
+from app.models.policies.catalogue import load_policy
+from app.models.policies.own.source import is_policy_file
 from app.models.policies.policy import Policy
 from app.models.relief import Relief
 from app.models.yaml_file import choices
@@ -31,6 +35,16 @@ FOLD_CASES = 200
 _CASES = {"fold": FOLD_CASES, "flatten": 100, "crumpled-fold": 150, "garments": 150}
 _PICTURE_CELLS = 160
 _VERDICT_CASES_PER_CASE = 0.3
+
+
+def policy_maker(name: str, arms: int, weights: Path | None) -> Callable[[], Policy]:
+    """It names its files by `Path`, so that they reach a cluster's nodes."""
+    source = Path(name).expanduser() if is_policy_file(name) else name
+    return partial(_load, source, arms, weights.expanduser() if weights else shelved().get(name))
+
+
+def _load(source: str | Path, arms: int, weights: Path | None) -> Policy:
+    return load_policy(str(source), arms, weights)
 
 
 @dataclass(eq=False)
@@ -48,6 +62,8 @@ class Benchmark:
     """The goals to keep to."""
     gripper: str | None = None
     """In place of the suite's own missed grasps."""
+    reads: Sequence[Path] = ()
+    """Files of the policy's that `new_policy` does not name."""
     outcomes: list[Outcome] = field(default_factory=list)
     verdicts: list[tuple[str | None, bool]] = field(default_factory=list)
 
@@ -68,6 +84,7 @@ class Benchmark:
         if self.goals is None:
             raise BadInput("The ffn suite needs FabricFlowNet's goals: give their folder with --goals.")
         goals = list_ffn_goals(self.goals)
+        self.reads = [*self.reads, *{cloth_folder for cloth_folder, _ in goals}]
         chosen = np.linspace(0, len(goals) - 1, min(self.cases or len(goals), len(goals))).round().astype(int)
         return [partial(ffn_case, *goals[k], self.world, self.seed) for k in chosen]
 
@@ -85,15 +102,12 @@ class Benchmark:
     def total(self) -> int:
         return len(self._cases) + self._verdict_cases
 
-    def run(self, workers: int | None = None) -> Iterator[None]:
+    def run(self, workers: Workers = None) -> Iterator[None]:
         """Yields after each of the `total` cases."""
-        player = partial(play, new_policy=self.new_policy, arms=self.arms, gripper=self.gripper)
-        for outcome in in_parallel(player, self._cases, workers):
-            self.outcomes.append(outcome)
-            yield
-        judge = partial(judge_case, world=self.world, seed=self.seed, new_policy=self.new_policy)
-        for verdict in in_parallel(judge, range(self._verdict_cases), workers):
-            self.verdicts.append(verdict)
+        jobs: list[Callable[..., Any]] = [partial(play, c, arms=self.arms, gripper=self.gripper) for c in self._cases]
+        jobs += [partial(judge_case, k, self.world, self.seed) for k in range(self._verdict_cases)]
+        for result in in_parallel(partial(_with_policy, self.new_policy), jobs, workers, reads=self.reads):
+            (self.outcomes if isinstance(result, Outcome) else self.verdicts).append(result)
             yield
 
     def summary(self) -> dict[str, Row]:
@@ -106,6 +120,10 @@ class Benchmark:
             "crumpled-fold": crumpled_fold_summary,
         }
         return summaries[self.suite](self.outcomes)
+
+
+def _with_policy(new_policy: Callable[[], Policy], job: Callable[..., Any]) -> Any:
+    return job(new_policy=new_policy)
 
 
 def play(

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 
-from app.controllers.workers import in_parallel
+from app.controllers.workers import Workers, in_parallel
 from app.models.errors import BadInput
 from app.models.evaluation.scores import Estimate, estimate
 from app.models.evaluation.summary import Row
@@ -46,7 +46,7 @@ class KeypointBenchmark:
     def total(self) -> int:
         return len(self._pictures) + len(self._turned_pictures)
 
-    def run(self, workers: int | None = None) -> Iterator[None]:
+    def run(self, workers: Workers = None) -> Iterator[None]:
         for answer in in_parallel(self._answer, [*self._pictures, *self._turned_pictures], workers):
             (self.outcomes if len(self.outcomes) < len(self._pictures) else self._turned).append(answer)
             yield

@@ -1,30 +1,77 @@
-"""Independent jobs on every core."""
+"""Independent jobs on every core, of this machine or of a Ray cluster."""
 
 import multiprocessing
 import os
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from typing import TypeVar
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from functools import cache
+from pathlib import Path
+from typing import TypeAlias, TypeVar
 
 from app.hardware.locks import give_way_to_armed_cells
+from app.models.errors import FoldstationError
+from app.models.extras import missing_extra
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
+Workers: TypeAlias = int | str | None
+"""A number of processes on this machine, the address of a Ray cluster, or None for a process on each core."""
 
-def in_parallel(work: Callable[[Job], Result], jobs: Sequence[Job], workers: int | None = None) -> Iterator[Result]:
-    """Results in the order of the jobs, the same for any number of workers."""
-    workers = min(workers or os.cpu_count() or 1, len(jobs))
-    if workers <= 1:
+
+def in_parallel(
+    work: Callable[[Job], Result],
+    jobs: Sequence[Job],
+    workers: Workers = None,
+    *,
+    reads: Iterable[Path] = (),
+    writes: Path | None = None,
+) -> Iterator[Result]:
+    """Results in the order of the jobs, the same for any workers.
+
+    A cluster's nodes do not see this machine's disk. A job there is given a copy of each file that it or `work` names
+    by a `Path`, and of the further files and folders in `reads`. What it makes in the folder `writes` is brought back.
+    """
+    if not isinstance(workers, str):
+        return _on_this_machine(work, jobs, min(workers or _cores(), len(jobs)))
+    try:
+        from app.controllers.cluster import on_cluster
+    except ModuleNotFoundError as error:
+        raise missing_extra("ray", "A cluster") from error
+    return on_cluster(workers, work, jobs, reads, writes)
+
+
+@cache
+def prepare_worker() -> None:
+    """Before a job imports its libraries."""
+    os.environ["OMP_NUM_THREADS"] = os.environ["OPENCV_FOR_THREADS_NUM"] = "1"
+    give_way_to_armed_cells()
+
+
+def _cores() -> int:
+    """On a shared server, only those that this process was allotted."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def _on_this_machine(work: Callable[[Job], Result], jobs: Sequence[Job], processes: int) -> Iterator[Result]:
+    if processes <= 1:
         yield from map(work, jobs)
         return
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), initializer=_prepare_worker)
+    pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), initializer=_join_pool)
     try:
         yield from pool.map(work, jobs)
+    except BrokenExecutor as error:
+        raise FoldstationError("A worker died, perhaps for lack of memory. Try again with fewer --workers.") from error
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _prepare_worker() -> None:
-    os.environ["OMP_NUM_THREADS"] = os.environ["OPENCV_FOR_THREADS_NUM"] = "1"
-    give_way_to_armed_cells()
+def _join_pool() -> None:
+    def end_with(parent: multiprocessing.process.BaseProcess) -> None:
+        parent.join()
+        os._exit(1)  # or the workers of a killed command would wait for jobs for ever
+
+    threading.Thread(target=end_with, args=(multiprocessing.parent_process(),), daemon=True).start()
+    prepare_worker()

@@ -219,6 +219,6 @@ def launch() -> None:
 
 
 if __name__ == "__main__":
-    pkgutil.resolve_name(
-        "app.hardware.sdk_child:launch"
-    )()  # as `__main__`, it would hold a second `Reading` and `Link`
+    from app.hardware import sdk_child  # the console could not unpickle a `Reading` of `__main__`
+
+    sdk_child.launch()

@@ -1,17 +1,18 @@
 """The trials that need nobody: those of policies, in simulation."""
 
 import asyncio
-from collections.abc import Generator
-from functools import lru_cache, partial
+from collections.abc import Generator, Mapping
+from functools import partial
 from pathlib import Path
 
+from app.controllers.studies.inputs import further_files, named_files, with_files
 from app.controllers.studies.trial import TrialLoop
-from app.controllers.workers import in_parallel
+from app.controllers.workers import Workers, in_parallel
 from app.models.errors import BadInput
 from app.models.layout import Mode
 from app.models.studies.attempt import Attempt, Ending
 from app.models.studies.ledger import Ledger
-from app.models.studies.protocol import Trial
+from app.models.studies.protocol import Protocol, Trial
 
 
 def automatic_trials(ledger: Ledger) -> list[Trial]:
@@ -22,21 +23,22 @@ def automatic_trials(ledger: Ledger) -> list[Trial]:
     ]
 
 
-def run_automatic(ledger: Ledger, workers: int | None = None) -> Generator[Attempt, None, None]:
-    """Call it while the ledger is held. Each trial is on disk as soon as it ends."""
-    _opened.cache_clear()
-    for attempt in in_parallel(partial(_play, ledger.folder), automatic_trials(ledger), workers):
+def run_automatic(ledger: Ledger, workers: Workers = None) -> Generator[Attempt, None, None]:
+    """Call it while the ledger is held. Each trial is on disk as soon as it ends, or comes back from a cluster."""
+    protocol = ledger.protocol
+    terms = protocol.model_copy(update={"trials": []})  # sending all with each would take time by their square
+    jobs = [(trial, ledger.new_attempt(trial)) for trial in automatic_trials(ledger)]
+    play = partial(_play, ledger.folder, terms, named_files(protocol))
+    for attempt in in_parallel(play, jobs, workers, reads=further_files(protocol), writes=ledger.folder):
         ledger.attempts[attempt.session] = attempt
         yield attempt
 
 
-_opened = lru_cache(maxsize=1)(Ledger.open)
-"""Sending the whole ledger with every trial would take time by the square of their number."""
+def _play(folder: Path, terms: Protocol, files: Mapping[str, Path], job: tuple[Trial, Attempt]) -> Attempt:
+    trial, attempt = job
 
-
-def _play(folder: Path, trial: Trial) -> Attempt:
     async def play() -> Attempt:
-        loop = TrialLoop(_opened(folder), trial)
+        loop = TrialLoop(Ledger(folder, with_files(terms, files)), trial, attempt=attempt)
         try:
             for command in (loop.open, loop.begin):
                 command()

@@ -30,7 +30,7 @@ from app.models.layout import Mode
 from app.models.policies.own.policy import PolicyFault
 from app.models.records.tags import Tag
 from app.models.recovery import Recovery
-from app.models.studies.attempt import Ending, measure
+from app.models.studies.attempt import Attempt, Ending, measure
 from app.models.studies.ledger import Ledger
 from app.models.studies.protocol import Rule, Trial
 
@@ -46,13 +46,19 @@ class Stage(Enum):
 
 class TrialLoop(Folding):
     def __init__(
-        self, ledger: Ledger, trial: Trial, changed: Callable[[], None] = lambda: None, scripted: bool = False
+        self,
+        ledger: Ledger,
+        trial: Trial,
+        changed: Callable[[], None] = lambda: None,
+        scripted: bool = False,
+        attempt: Attempt | None = None,
     ) -> None:
-        """`scripted` says that no person is at the screen."""
+        """`scripted` says that no person is at the screen. `attempt` is given where earlier ones cannot be seen."""
         protocol, entry = ledger.protocol, ledger.protocol.policy_of(trial)
         self.trial, self.task, self.stage = trial, protocol.tasks[trial.goal], Stage.PREPARING
         self.by_person, self.live = protocol.is_by_person(trial), protocol.mode is Mode.LIVE
-        self.attempt = ledger.new_attempt(trial).model_copy(update={"scripted": scripted and self.by_person})
+        attempt = attempt or ledger.new_attempt(trial)
+        self.attempt = attempt.model_copy(update={"scripted": scripted and self.by_person})
         self.laying: Laying | None = None
         self._ledger, self._changed = ledger, changed
         self._watching: asyncio.Future[None] | None = None

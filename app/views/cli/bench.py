@@ -2,14 +2,13 @@
 
 from datetime import datetime
 from enum import StrEnum
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from app.hardware.locks import giving_way_to_armed_cells
-from app.views.cli.options import WeightsOption, WorkersOption
+from app.views.cli.options import RayOption, WeightsOption, WorkersOption, chosen_workers
 from app.views.cli.output import JsonOption, print_result, progress_bar, say
 
 
@@ -48,18 +47,19 @@ def bench(
     gripper: Annotated[Gripper | None, Option(help="Its faults, in place of one missed grasp in ten.")] = None,
     weights: WeightsOption = None,
     workers: WorkersOption = None,
+    ray: RayOption = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="A new folder for the table and the worst cases.")] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Measure a policy in simulation."""
     from platformdirs import user_data_path
 
-    from app.controllers.benchmark import Benchmark
+    from app.controllers.benchmark import Benchmark, policy_maker
     from app.controllers.keypoint_benchmark import KeypointBenchmark
     from app.models.errors import BadInput
     from app.models.keypoints.choosing import detector_weights
     from app.models.pictures import write_picture
-    from app.models.policies.catalogue import load_policy
+    from app.models.policies.own.source import modules_beside
     from app.models.records.session import require_new_folder
     from app.models.storage import write_whole
     from app.views.reports.benchmark import contact_sheet, table
@@ -75,11 +75,13 @@ def bench(
     if suite is Suite.KEYPOINTS:
         benchmark = KeypointBenchmark(goals, cases, seed, weights or detector_weights(policy, None))
     else:
-        new_policy = partial(load_policy, policy, arms, weights)
-        benchmark = Benchmark(suite, new_policy, goals, world, cases, seed, arms, only or (), gripper)
+        new_policy = policy_maker(policy, arms, weights)
+        benchmark = Benchmark(
+            suite, new_policy, goals, world, cases, seed, arms, only or (), gripper, modules_beside(policy)
+        )
         new_policy()  # so that a wrong name or file is reported before any work
     with progress_bar(suite, benchmark.total) as advance:
-        for _ in benchmark.run(workers):
+        for _ in benchmark.run(chosen_workers(workers, ray)):
             advance()
     summary = benchmark.summary()
     write_whole(out / "table.md", table(summary).encode())

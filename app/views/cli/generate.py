@@ -8,8 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from app.hardware.locks import giving_way_to_armed_cells
-from app.views.cli.keypoint_data import generate_keypoints
-from app.views.cli.options import WorkersOption
+from app.views.cli.options import RayOption, WorkersOption, chosen_workers
 from app.views.cli.output import JsonOption, print_result, progress_bar
 
 
@@ -40,23 +39,24 @@ def generate(
         Path | None, Option(metavar="DIR", help="For keypoints: photos to label and to cut fabrics from.")
     ] = None,
     workers: WorkersOption = None,
+    ray: RayOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Simulate training data. Run it again to go on where it stopped."""
     from app.controllers.workers import in_parallel
     from app.models.learning.dataset import EPISODES_PER_SHARD, shard_path, write_shard
     from app.models.learning.making import episode_maker
+    from app.views.cli.keypoint_data import generate_keypoints
 
-    out = out or Path("training", kind)
+    out, pool = out or Path("training", kind), chosen_workers(workers, ray)
     if kind is Data.KEYPOINTS:
-        generate_keypoints(out, episodes or _EPISODES[kind], photos, seed, workers, as_json)
+        generate_keypoints(out, episodes or _EPISODES[kind], photos, seed, pool, as_json)
         return
     shards = -(-(episodes or _EPISODES[kind]) // EPISODES_PER_SHARD)
     missing = [shard for shard in range(shards) if not shard_path(out, kind, seed, shard).exists()]
     episodes = shards * EPISODES_PER_SHARD
+    write = partial(write_shard, out, kind, episode_maker(kind, weights, untaught), seed)
     with progress_bar(kind, episodes, episodes - len(missing) * EPISODES_PER_SHARD) as advance:
-        for _ in in_parallel(
-            partial(write_shard, out, kind, episode_maker(kind, weights, untaught), seed), missing, workers
-        ):
+        for _ in in_parallel(write, missing, pool, writes=out):
             advance(EPISODES_PER_SHARD)
     print_result({"episodes": episodes, "out": out}, as_json, f"{episodes} episodes are in {out}")

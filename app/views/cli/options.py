@@ -5,6 +5,8 @@ from typing import Annotated, TypeAlias
 
 from typer import Option
 
+from app.models.errors import BadInput
+
 CellOption: TypeAlias = Annotated[
     str,
     Option("--cell", metavar="C", help="sim, sim-one-arm, a cell file, or a frame or a folder of frames to replay."),
@@ -23,3 +25,12 @@ WeightsOption: TypeAlias = Annotated[
 WorkersOption: TypeAlias = Annotated[
     int | None, Option("--workers", metavar="N", min=1, help="Processes to use; else one for each core.")
 ]
+RayOption: TypeAlias = Annotated[
+    str | None, Option("--ray", metavar="ADDRESS", help="Use every core of the Ray cluster at this HOST:PORT.")
+]
+
+
+def chosen_workers(workers: int | None, ray: str | None) -> int | str | None:
+    if workers and ray is not None:
+        raise BadInput("--workers counts this machine's processes, and --ray uses a cluster's. Give only one.")
+    return workers or ray

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from app.hardware.locks import giving_way_to_armed_cells
-from app.views.cli.options import WorkersOption
+from app.views.cli.options import RayOption, WorkersOption, chosen_workers
 from app.views.cli.output import JsonOption, print_result, progress_bar, say
 
 
@@ -17,6 +17,7 @@ def study(
     check: Annotated[bool, Option("--check", help="Show the protocol, and neither freeze nor run it.")] = False,
     end: Annotated[bool, Option("--end", help="End a begun study for good, without its remaining trials.")] = False,
     workers: WorkersOption = None,
+    ray: RayOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Freeze a study and run its policies in simulation. The same command resumes it."""
@@ -24,6 +25,7 @@ def study(
     from app.controllers.studies.freezing import Unfrozen, find_study
     from app.models.errors import BadInput
 
+    pool = chosen_workers(workers, ray)
     found = find_study(spec, out)
     terms = "\n".join(f"{name}: {term}" for name, term in found.protocol.terms())
     if check:
@@ -38,7 +40,7 @@ def study(
             ledger.end_early()
         if total := len(automatic_trials(ledger)):
             with progress_bar("Trials", total) as advance:
-                for attempt in run_automatic(ledger, workers):
+                for attempt in run_automatic(ledger, pool):
                     say(f"trial {attempt.trial} done")
                     advance()
     left, unrated = len(ledger.pending()), len(ledger.unrated())

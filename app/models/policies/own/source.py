@@ -25,6 +25,15 @@ def is_policy_file(name: str | Path) -> bool:
     return str(name).lower().endswith(".py")
 
 
+def modules_beside(policy: str) -> list[Path]:
+    """The Python files that a policy's file can import from its folder, itself included. None for a policy's name."""
+    if not is_policy_file(policy):
+        return []
+    folder = Path(policy).expanduser().parent
+    packages = [path.parent for path in folder.glob("*/__init__.py")]
+    return [*folder.glob("*.py"), *(path for package in packages for path in package.rglob("*.py"))]
+
+
 @dataclass(frozen=True)
 class Source:
     """Its methods run the lab's code, so only the policy's own process calls them."""

@@ -1,0 +1,47 @@
+"""A job on a cluster's node, in a scratch folder that goes when the job ends."""
+
+import hashlib
+import os
+import shutil
+import socket
+import tempfile
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+from app.controllers.parcels import Mirror, Parcel
+from app.controllers.workers import prepare_worker
+from app.models.errors import BadInput, FoldstationError
+
+
+def run_job(shared: Parcel, own: Parcel, run: str, callers_fingerprint: str) -> Parcel:
+    """The result or an error for the user, with the files that were made."""
+    prepare_worker()
+    # Of one name for all of a worker's jobs, so that what is cached by its path, such as a network, is loaded once.
+    mirror = Mirror(Path(tempfile.gettempdir()).resolve() / f"foldstation-{run}-{os.getpid()}")
+    mirror.root.mkdir(0o700)
+    try:
+        if callers_fingerprint != fingerprint():
+            problem = f"The node {socket.gethostname()} has another Foldstation. Install the same one on every node."
+            return mirror.pack((None, BadInput(problem)), ())
+        (work, writes), job = shared.unpack(mirror.path_of), own.unpack(mirror.path_of)
+        given = _files_in(writes)
+        try:
+            outcome = work(job), None
+        except FoldstationError as error:
+            outcome = None, type(error)(mirror.in_callers_terms(str(error)))
+        return mirror.pack(outcome, _files_in(writes) - given)
+    finally:
+        shutil.rmtree(mirror.root)
+
+
+def _files_in(folder: Path | None) -> set[Path]:
+    return set(filter(Path.is_file, folder.rglob("*"))) if folder else set()
+
+
+@cache
+def fingerprint() -> str:
+    """Of the code, weights and recipes, since another version would quietly give other results."""
+    code, resources = Path(__file__).parents[1], Path(str(files("app.resources")))
+    paths = {*code.rglob("*.py"), *resources.glob("[!_]*/*.*"), resources / "__init__.py"}
+    return hashlib.sha256(b"".join(sorted(hashlib.sha256(path.read_bytes()).digest() for path in paths))).hexdigest()
