@@ -4,14 +4,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import fields
 from pathlib import Path
 
-from safetensors import SafetensorError
+from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load_file, save
 
-from app.models.errors import BadInput
+from app.models.errors import BadInput, require_known_version
 from app.models.learning.episodes import Episode
 from app.models.storage import write_whole
 
 EPISODES_PER_SHARD = 50
+_FORMAT_VERSION = 1
 _PARTS = [field.name for field in fields(Episode)]
 _PREFIXES = {"folds": "episodes", "heaps": "heaps"}
 
@@ -34,6 +35,8 @@ def read_kind(folders: Sequence[Path], kind: str) -> list[Episode]:
     episodes = []
     for path in (path for folder in folders for path in sorted(folder.glob(f"{_PREFIXES[kind]}-*.safetensors"))):
         try:
+            with safe_open(path, "np") as file:
+                require_known_version((file.metadata() or {}).get("version", 1), _FORMAT_VERSION, path)
             arrays = load_file(path)
             episodes += [Episode(*(arrays[f"{k}.{part}"] for part in _PARTS)) for k in range(EPISODES_PER_SHARD)]
         except (SafetensorError, KeyError) as error:
