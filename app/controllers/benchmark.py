@@ -13,7 +13,7 @@ from app.controllers.running import run_goal
 from app.controllers.workers import Workers, in_parallel
 from app.hardware.simulated.cell import simulated_cell
 from app.models.cloth.fingers import GRIPPERS
-from app.models.errors import BadInput
+from app.models.errors import BadInput, choices
 from app.models.evaluation.case import Case, Outcome
 from app.models.evaluation.ffn import ffn_case, list_ffn_goals
 from app.models.evaluation.fold import fold_case, goal_names
@@ -29,7 +29,6 @@ from app.models.policies.catalogue import load_policy
 from app.models.policies.own.source import is_policy_file
 from app.models.policies.policy import Policy
 from app.models.relief import Relief
-from app.models.yaml_file import choices
 
 FOLD_CASES = 200
 _CASES = {"fold": FOLD_CASES, "flatten": 100, "crumpled-fold": 150, "garments": 150}
