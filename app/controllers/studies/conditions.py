@@ -9,7 +9,7 @@ from app.hardware.cell_file import Simulation, read_cell_file
 from app.models.errors import BadInput
 from app.models.goal import FLATTEN
 from app.models.goals.folders import find_goal
-from app.models.goals.recipe import RECIPE_SUFFIXES, builtin_goal_names, read_recipe
+from app.models.goals.recipe import is_recipe, read_recipe
 from app.models.studies.protocol import Protocol, Trial
 
 
@@ -27,10 +27,6 @@ def cell_for(protocol: Protocol, trial: Trial, paced: bool = False) -> Cell:
 def require_unchanged(what: str, now: object, frozen: object) -> None:
     if now != frozen:
         raise BadInput(f"{what} has changed since the study was frozen. Put it back, or begin a new study.")
-
-
-def is_recipe(goal: str) -> bool:
-    return goal != FLATTEN and (goal in builtin_goal_names() or goal.lower().endswith(RECIPE_SUFFIXES))
 
 
 def goal_sha256(goal: str) -> str | None:
