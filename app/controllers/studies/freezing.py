@@ -7,24 +7,24 @@ from typing import Any
 
 from platformdirs import user_data_path
 
-from app.controllers.studies.conditions import cell_for, goal_sha256, is_recipe
+from app.controllers.studies.conditions import cell_for, goal_sha256
 from app.hardware.cell_file import CellFile, Simulation, read_cell_file
 from app.hardware.simulated.camera import EXPOSURES
 from app.hardware.simulated.cell import SimulatedCell
-from app.models.errors import BadInput
+from app.models.errors import BadInput, choices
 from app.models.evaluation.scores import tolerance_mm
 from app.models.goal import FLATTEN
 from app.models.goals.folders import find_goal
 from app.models.goals.loading import load_goal
-from app.models.goals.recipe import builtin_goal_names, read_recipe
+from app.models.goals.recipe import builtin_goal_names, is_recipe, read_recipe
 from app.models.layout import Mode
 from app.models.perception.observe import observe
 from app.models.policies.catalogue import load_policy
 from app.models.records.session import require_new_folder
+from app.models.schema import validated
 from app.models.studies.ledger import PROTOCOL, Ledger, holds_study
 from app.models.studies.protocol import Protocol, Rule, Task, Trial, draw_code_names, schedule
 from app.models.studies.study import ClothEntry, GoalEntry, PolicyEntry, Rules, Study, read_study
-from app.models.yaml_file import choices, validated
 
 
 @dataclass(frozen=True)
