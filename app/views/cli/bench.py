@@ -56,9 +56,11 @@ def bench(
 
     from app.controllers.benchmark import Benchmark, policy_maker
     from app.controllers.keypoint_benchmark import KeypointBenchmark
-    from app.models.errors import BadInput
+    from app.models.errors import BadInput, choices
     from app.models.keypoints.choosing import detector_weights
+    from app.models.learning.shelf import policy_of
     from app.models.pictures import write_picture
+    from app.models.policies.catalogue import policy_names
     from app.models.policies.own.source import modules_beside
     from app.models.records.session import require_new_folder
     from app.models.storage import write_whole
@@ -73,6 +75,8 @@ def bench(
     arms = arms or (1 if suite in (Suite.FLATTEN, Suite.CRUMPLED_FOLD) else 2)
     benchmark: Any
     if suite is Suite.KEYPOINTS:
+        if policy not in (detectors := [name for name in policy_names() if policy_of(name) in ("auto", "keypoints")]):
+            raise BadInput(f"The keypoints suite has no detector {policy!r}. {choices(policy, detectors)}")
         benchmark = KeypointBenchmark(goals, cases, seed, weights or detector_weights(policy, None))
     else:
         new_policy = policy_maker(policy, arms, weights)
