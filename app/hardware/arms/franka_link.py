@@ -15,6 +15,7 @@ import numpy as np
 
 from app.hardware.sdk_child import Checks, Link, Reading, first_line
 from app.models.arrays import Floats, Pose
+from app.models.extras import pip_command
 
 _WHEELS = "https://timschneider42.github.io/franky/whl/by-robot-server-version/{}/"
 _REAL_TIME = "Boot a PREEMPT_RT kernel and give this user real-time priority (rtprio in limits.conf)."
@@ -155,10 +156,10 @@ class FrankaLink(Link):
 def explain_franky(error: Exception) -> str | None:
     version = re.search(r"server version: (\d+)", str(error))
     if isinstance(error, franky.IncompatibleVersionException) and version:
-        return (
-            f"It speaks protocol {version[1]}, which this franky does not. Run: pip install --force-reinstall "
-            f"--no-deps --index-url {_WHEELS.format(version[1])} franky-control"
+        mend = pip_command(
+            "--force-reinstall", "--no-deps", "--index-url", _WHEELS.format(version[1]), "franky-control"
         )
+        return f"It speaks protocol {version[1]}, which this franky does not. {mend}"
     if isinstance(error, franky.RealtimeException):
         return f"Real-time control is not possible here. {_REAL_TIME}"
     if isinstance(error, franky.CommandException):
