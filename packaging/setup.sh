@@ -1,9 +1,11 @@
 #!/usr/bin/env bash
 # Makes .venv with Foldstation and the named extras, and installs the system libraries that Qt needs.
-# Usage: packaging/setup.sh [EXTRA,...]. It does nothing when all is in place already.
+# Usage: packaging/setup.sh [EXTRA,... [COMMAND...]]. What is in place already is left alone.
+# COMMAND runs once .venv is there, while the simulator is compiled on another core.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 extras=${1:-}
+beside=("${@:2}")
 
 if command -v apt-get >/dev/null; then
   libraries=(
@@ -33,6 +35,10 @@ if ! cmp -s pyproject.toml "$stamp"; then
   echo "Setting up .venv, which takes a few minutes the first time." >&2
   [ -x .venv/bin/pip ] || "${PYTHON:-python3}" -m venv .venv
   .venv/bin/pip install --quiet torch==2.13.0 --editable ".${extras:+[$extras]}" >&2
-  .venv/bin/python -m app.models.cloth.warm_up
-  cp pyproject.toml "$stamp"
+  { .venv/bin/python -m app.models.cloth.warm_up && cp pyproject.toml "$stamp"; } &
+  compiling=$!
 fi
+status=0
+"${beside[@]:-true}" || status=$?
+[ -z "${compiling:-}" ] || wait "$compiling"
+exit "$status"
