@@ -3,10 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from app.models.errors import BadInput
+from app.models.errors import BadInput, choices
 from app.models.learning.shelf import policy_of, shelved
 from app.models.policies.own.source import is_policy_file, plug_in_names
-from app.models.yaml_file import choices
 
 if TYPE_CHECKING:
     from app.models.policies.tracker import Tracker
