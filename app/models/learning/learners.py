@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from app.models.errors import BadInput
+from app.models.errors import BadInput, choices
 from app.models.flattening.critic import Critic, critic_lessons
 from app.models.keypoints.lessons import keypoint_lessons
 from app.models.keypoints.network import KeypointNetwork
@@ -19,7 +19,6 @@ from app.models.learning.paper_network import PaperNetwork
 from app.models.learning.samples import fold_lessons
 from app.models.learning.transporter_network import OneArmNetwork, TransporterNetwork
 from app.models.learning.two_stream_network import TwoStreamNetwork
-from app.models.yaml_file import choices
 
 
 class Learner(NamedTuple):
