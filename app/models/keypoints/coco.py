@@ -15,13 +15,12 @@ from app.models.arrays import ColorImage, Floats, Mask, Pixels
 from app.models.errors import BadInput
 from app.models.garments import KEYPOINTS
 from app.models.json_file import read_json
-from app.models.pictures import read_photo
+from app.models.pictures import check_picture_size, read_photo
 from app.models.storage import write_whole
 
 ANY_CLOTH = "cloth"
 """The kind of a heap, or of a garment that has no keypoints. It teaches the mask alone."""
 UNLABELLED, HIDDEN, VISIBLE = 0, 1, 2
-MAX_BYTES = 200_000_000
 _CATEGORIES = {**KEYPOINTS, ANY_CLOTH: ()}
 
 
@@ -103,8 +102,6 @@ def read_coco(path: Path) -> list[Example]:
 
 
 def _read_file(path: Path) -> list[Example]:
-    if path.is_file() and path.stat().st_size > MAX_BYTES:
-        raise BadInput(f"{path} is larger than {MAX_BYTES // 10**6} MB.")
     content = read_json(path, _File)
     try:
         return content.examples(path.parent)
@@ -159,6 +156,7 @@ class _File(_Entry):
         examples = []
         for image in self.images:
             path, size = folder / image.file_name.replace("\\", "/"), (image.width, image.height)
+            check_picture_size(*size, image.file_name)
             if (annotation := largest.get(image.id)) is None:
                 examples.append(Example(path, size))
             elif annotation.category_id not in categories:
