@@ -7,7 +7,7 @@ from typing import Any
 
 from safetensors import SafetensorError, safe_open
 
-from app.models.errors import BadInput
+from app.models.errors import BadInput, require_known_version
 
 FORMAT_VERSION = 1
 
@@ -16,11 +16,12 @@ def read_card(path: Path) -> dict[str, Any]:
     try:
         with safe_open(path, "np") as file:
             card = json.loads((file.metadata() or {})["card"])
-        newer = card["version"] > FORMAT_VERSION
+        version = card["version"]
     except (OSError, SafetensorError, KeyError, ValueError, TypeError) as error:
         raise BadInput(f"{path} is not a file that `foldstation train` wrote ({error}).") from error
-    if newer:
-        raise BadInput(f"{path} has format version {card['version']}; this Foldstation reads up to {FORMAT_VERSION}.")
+    require_known_version(version, FORMAT_VERSION, path)
+    if "policy" not in card:
+        raise BadInput(f"The card in {path} names no policy.")
     return card
 
 
