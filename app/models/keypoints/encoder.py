@@ -6,6 +6,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from app.models.errors import BadInput
+from app.models.extras import missing_extra
 
 PRETRAINED = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
 WIDTHS = 32, 64, 96, 128
@@ -51,7 +52,7 @@ class Encoder(nn.Module):
 
             tensors = load_file(hf_hub_download(PRETRAINED, "model.safetensors"))
         except ImportError as error:
-            raise BadInput("Training a new detector needs an extra: pip install 'foldstation[segment]'.") from error
+            raise missing_extra("segment", "Training a new detector") from error
         except OSError as error:
             raise BadInput(f"{PRETRAINED} could not be fetched from Hugging Face; it is needed once.") from error
         self.load_state_dict({name: tensors[name] for name in self.state_dict()})
