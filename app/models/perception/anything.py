@@ -9,6 +9,7 @@ import torch
 
 from app.models.arrays import ColorImage, Mask, Pixels
 from app.models.errors import BadInput
+from app.models.extras import missing_extra
 
 MODEL = "facebook/sam2.1-hiera-tiny"
 _SIDE_PX = 512
@@ -61,6 +62,6 @@ def _model() -> Any:
         config.vision_config.backbone_feature_sizes = [[_SIDE_PX // stride] * 2 for stride in (4, 8, 16)]
         return Sam2Model.from_pretrained(MODEL, config=config).eval()
     except ImportError as error:
-        raise BadInput("Segment Anything needs an extra: pip install 'foldstation[segment]'.") from error
+        raise missing_extra("segment", "Segment Anything") from error
     except OSError as error:
         raise BadInput(f"{MODEL} could not be fetched from Hugging Face; it is needed once.") from error
