@@ -1,5 +1,6 @@
 """The `foldstation` command. Commands import what is heavy only when they run, so that `--help` is instant."""
 
+import io
 import os
 import sys
 from typing import Annotated
@@ -77,6 +78,8 @@ def main() -> None:
     # Numeric threads that spin while they wait make a decision many times slower as soon as a core is busy.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if sys.platform == "win32" and isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a pipe would get a code page that lacks arrows
     try:
         cli()
     except FoldstationError as error:
