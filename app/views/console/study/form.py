@@ -22,8 +22,8 @@ from PySide6.QtWidgets import (
 )
 
 from app.models.errors import FoldstationError
+from app.models.schema import validated
 from app.models.studies.study import HUMAN, Rules, Study
-from app.models.yaml_file import validated
 from app.views.console import dialogs
 from app.views.console.labels import plain_label
 from app.views.console.theme import set_tone
