@@ -18,6 +18,7 @@ from app.models.camera import Intrinsics, Viewpoint, looking_down
 from app.models.cloth.body import Cloth
 from app.models.cloth.crumpling import crumple
 from app.models.cloth.fabric import Fabric
+from app.models.cloth.fingers import GRIPPERS
 from app.models.cloth.particles import ParticleCloth
 from app.models.cloth.scene import Scene
 from app.models.cloth.sensor import SensorNoise
@@ -94,7 +95,9 @@ def cell_with_towel(name: str, file: CellFile, seed: int, paced: bool) -> Simula
     def next_cloth() -> Cloth:
         turn_rad, bearing_rad = rng.uniform(-np.pi, np.pi, 2)
         shift_m = given.shift_m * np.sqrt(rng.uniform()) * np.array([np.cos(bearing_rad), np.sin(bearing_rad)])
-        return ParticleCloth(wardrobe.mesh(), fabric, similarity(turn_rad, shift_m))
+        cloth = ParticleCloth(wardrobe.mesh(), fabric, similarity(turn_rad, shift_m))
+        cloth.fingers = GRIPPERS[given.gripper].fingers(rng.spawn(1)[0])  # which leaves the seed's poses as they are
+        return cloth
 
     lens = Intrinsics.centred(*given.resolution_px, _FOCAL_PER_SHORT_SIDE * min(given.resolution_px))
     viewpoint = Viewpoint(lens, looking_down(given.camera_height_m, np.radians(given.camera_tilt_deg)))
