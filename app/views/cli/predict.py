@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from app.models.errors import BadInput
 from app.views.cli.options import FixedGoalOption, PolicyOption, WeightsOption
 from app.views.cli.output import JsonOption, print_result
 
@@ -32,6 +33,9 @@ def predict(
     from app.models.pictures import write_picture
     from app.views.reports.figure import draw_proposal
 
+    inputs = [Path(each).resolve() for each in (frame, goal) if each]
+    if figure is not None and figure.exists() and any(figure.resolve().is_relative_to(each) for each in inputs):
+        raise BadInput(f"{figure} belongs to the frame or the goal. Give the figure another name.")
     result = prediction.predict(frame, goal, policy, arms, fixed_goal, depth_scale_m, weights)
     proposal = result.proposal
     if figure is not None:

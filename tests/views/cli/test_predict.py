@@ -50,6 +50,13 @@ def test_a_cloth_that_shows_one_sub_goal_is_asked_for_the_next(frames):
     assert np.linalg.norm(move["pick_m"][:2] - CORNERS[2]) < 0.025
 
 
+def test_a_figure_never_replaces_a_picture_of_the_frame(frames):
+    before = (frames / "folded/color.png").read_bytes()
+    with pytest.raises(BadInput, match="belongs to the frame or the goal"):
+        predict(frames / "folded", "half", "--figure", frames / "folded/color.png")
+    assert (frames / "folded/color.png").read_bytes() == before
+
+
 def test_a_frame_without_cloth_is_named(frames):
     picture([])[0].save(frames / "empty")
     with pytest.raises(BadInput, match="empty: No cloth"):
