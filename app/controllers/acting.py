@@ -10,6 +10,7 @@ from app.controllers.state import Step
 from app.controllers.station import Station
 from app.hardware.gate import Lapsed, Permit
 from app.hardware.replay import ReplayCamera
+from app.models.action import as_made
 from app.models.change import cloth_changed
 from app.models.errors import BadInput, StorageFault, UnsafeMotion
 from app.models.layout import Mode
@@ -149,7 +150,7 @@ async def _carry_on(station: Station) -> bool:
     await witnessing.note_expectation(station)
     if station.policy:
         step = state.steps[-1]
-        for moves in [(move,) for move in step.moves] if step.in_turn else [step.moves]:
+        for moves in as_made(step.moves, step.in_turn):
             await asyncio.to_thread(station.policy.executed, moves)
     return True
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from app.controllers.preloading import preload_torch
 from app.controllers.progress import Progress
 from app.controllers.state import State
+from app.models.action import as_made
 from app.models.errors import BadInput
 from app.models.frame import Frame
 from app.models.layers import FlowLayer
@@ -79,7 +80,7 @@ def propose_anew(history: list[Turn], name: str, weights: Path | None, advance: 
             if turn.verdict or turn is history[-1]:
                 proposal = policy.propose(seen, turn.asked)
             if turn is not history[-1] and (step := turn.step) and step.outcome is Outcome.DONE:
-                for moves in [(move,) for move in step.moves] if step.in_turn else [step.moves]:
+                for moves in as_made(step.moves, step.in_turn):
                     policy.executed(moves)
             advance(1)
     return proposal

@@ -23,3 +23,8 @@ class Move:
 
 Action: TypeAlias = tuple[Move, ...]
 """One move, or two made at the same time."""
+
+
+def as_made(moves: Action, in_turn: bool) -> list[Action]:
+    """The actions that the cloth underwent: moves that were made one after the other are one each."""
+    return [(move,) for move in moves] if in_turn else [moves]

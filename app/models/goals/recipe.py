@@ -19,7 +19,6 @@ from app.models.schema import Schema
 from app.models.yaml_file import is_yaml, read_yaml, write_new_yaml
 
 MAX_SUBGOALS = 50
-RECIPE_SUFFIXES = (".yaml", ".yml")
 _CORNERS = dict(zip(KEYPOINTS["towel"], [(0, 0), (1, 0), (1, 1), (0, 1)], strict=True))
 _BUILT_IN = Path(str(files("app.resources") / "recipes"))
 
