@@ -13,6 +13,7 @@ if command -v apt-get >/dev/null; then
     libxcb-icccm4 libxcb-image0 libxcb-keysyms1 libxcb-render-util0 libxcb-shape0 libxkbcommon-x11-0 libxkbcommon0
   )
   "${PYTHON:-python3}" -c 'import ensurepip' 2>/dev/null || libraries+=(python3-venv)
+  [[ $extras != *bundle* ]] || libraries+=(binutils libpython3-dev)
   # Newer releases provide some of these under other names, so ask for what is provided too.
   present=$(dpkg-query -W -f '${db:Status-Status} ${Package}, ${Provides}\n' | sed -n 's/^installed //p' | tr ', ' '\n\n')
   missing=()

@@ -18,7 +18,7 @@ os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = os.environ["RAY_ENABLE_UV_RUN_
 
 import ray
 
-from app.controllers.node import fingerprint, run_job
+from app.controllers.node import fingerprint, received, run_job
 from app.controllers.parcels import Parcel, pack
 from app.controllers.workers import Job, Result
 from app.models.errors import BadInput, FoldstationError
@@ -42,10 +42,7 @@ def on_cluster(
             sent.extend(task.remote(stored, pack(job), run, fingerprint()) for job in islice(waiting, max(0, room)))
             if not sent:
                 return
-            result, problem = _fetched(sent.popleft()).unpack(lambda place: Path(*place))
-            if problem:
-                raise problem
-            yield result
+            yield received(_fetched(sent.popleft()))
 
 
 @contextmanager

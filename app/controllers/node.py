@@ -8,6 +8,7 @@ import tempfile
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 from app.controllers.parcels import Mirror, Parcel
 from app.controllers.workers import prepare_worker
@@ -33,6 +34,14 @@ def run_job(shared: Parcel, own: Parcel, run: str, callers_fingerprint: str) -> 
         return mirror.pack(outcome, _files_in(writes) - given)
     finally:
         shutil.rmtree(mirror.root)
+
+
+def received(answer: Parcel) -> Any:
+    """On the caller's machine: writes the files that `run_job` has made, and gives its result."""
+    result, problem = answer.unpack(lambda place: Path(*place))
+    if problem:
+        raise problem
+    return result
 
 
 def _files_in(folder: Path | None) -> set[Path]:
