@@ -11,6 +11,7 @@ if command -v apt-get >/dev/null; then
   libraries=(
     fonts-dejavu-core libdbus-1-3 libegl1 libfontconfig1 libgl1 libglib2.0-0 libusb-1.0-0 libxcb-cursor0
     libxcb-icccm4 libxcb-image0 libxcb-keysyms1 libxcb-render-util0 libxcb-shape0 libxkbcommon-x11-0 libxkbcommon0
+    libwayland-cursor0 libwayland-egl1
   )
   "${PYTHON:-python3}" -c 'import ensurepip' 2>/dev/null || libraries+=(python3-venv)
   [[ $extras != *bundle* ]] || libraries+=(binutils libpython3-dev)
