@@ -39,6 +39,7 @@ class Answer(NamedTuple):
 
 class KeypointNetwork(Network):
     learning_rate = 0.0025
+    answer_type = Answer
 
     def __init__(self) -> None:
         super().__init__()
@@ -137,7 +138,8 @@ def peaks(heat: Tensor, count: int) -> Tensor:
     heat, found = log_shares(heat)[0], []
     rows, columns = (torch.arange(side, device=heat.device) for side in heat.shape[-2:])
     for _ in range(count):
-        y, x = torch.unravel_index(heat.flatten(-2).argmax(dim=-1), heat.shape[-2:])
+        highest = heat.flatten(-2).argmax(dim=-1)
+        y, x = highest // len(columns), highest % len(columns)
         cells, share = around(heat, torch.stack([x, y], dim=-1))
         found.append(torch.cat([(cells + 0.5) * STRIDE_PX - 0.5, share[..., None]], dim=-1))
         taken = ((rows - y[..., None]).abs() <= 2)[..., None] & ((columns - x[..., None]).abs() <= 2)[..., None, :]

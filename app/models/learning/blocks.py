@@ -20,6 +20,17 @@ class Residual(nn.Module):
         return features + self.change(features)
 
 
+class Patches(nn.Conv2d):
+    """Each square of 4×4 pixels as one cell. Its weights have the shape of a 1×1 filter over the unshuffled pixels."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(16 * inputs, outputs, 1, bias=False)
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        pictures = pictures.contiguous(memory_format=torch.channels_last)
+        return functional.conv2d(pictures, self.weight.view(self.out_channels, -1, 4, 4), stride=4)
+
+
 class Attention(nn.Module):
     """Lets every cell of a coarse map look at every other: a crease here decides where a corner lands there."""
 
@@ -46,7 +57,8 @@ class UNet(nn.Module):
     def __init__(self, inputs: int, cells: int, widths: tuple[int, int, int]) -> None:
         super().__init__()
         fine, middle, coarse = widths
-        self.fine = nn.Sequential(convolution(16 * inputs, fine, size=1), Residual(fine))
+        patches = nn.Sequential(Patches(inputs, fine), nn.BatchNorm2d(fine), nn.ReLU(inplace=True))
+        self.fine = nn.Sequential(patches, Residual(fine))
         self.middle = nn.Sequential(convolution(fine, middle, stride=2), Residual(middle))
         self.coarse = nn.Sequential(
             convolution(middle, coarse, stride=2), Residual(coarse), Attention(coarse, cells // 16, layers=3)
@@ -56,7 +68,7 @@ class UNet(nn.Module):
         self.fine_again = nn.Sequential(Residual(fine), Residual(fine))
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
-        fine = self.fine(functional.pixel_unshuffle(pictures, 4).contiguous(memory_format=torch.channels_last))
+        fine = self.fine(pictures)
         middle = self.middle(fine)
         coarse = self.coarse(middle)
         middle = self.middle_again(middle + resized(self.to_middle(coarse), middle.shape[-1]))
@@ -71,13 +83,13 @@ def cell_centres(maps: Tensor) -> Tensor:
     """(cells², 2): x and y of each cell of a square map, from -1 to 1 across it, row after row."""
     cells = maps.shape[-1]
     line = (2 * torch.arange(cells, device=maps.device) + 1) / cells - 1
-    return torch.cartesian_prod(line, line).flip(1)
+    return torch.stack([line.repeat(cells), line[:, None].expand(-1, cells).flatten()], dim=1)
 
 
 def read_at(maps: Tensor, points: Tensor) -> Tensor:
     """(batch, ..., channels): the maps' values at (batch, ..., 2) points."""
     values = functional.grid_sample(
-        maps, points.reshape(len(maps), 1, -1, 2), padding_mode="border", align_corners=False
+        maps, points.reshape(maps.shape[0], 1, -1, 2), padding_mode="border", align_corners=False
     )
     return values[:, :, 0].mT.reshape(*points.shape[:-1], -1)
 

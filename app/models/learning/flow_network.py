@@ -46,7 +46,7 @@ class FlowTrunk(FoldNetwork):
         features, whole = self.trunk(pictures)
         flow = 0.25 * functional.pixel_shuffle(self.flow_head(features), 2)
         coarse = functional.avg_pool2d(flow.detach(), 2)
-        extra = torch.cat([torch.hypot(coarse[:, :1], coarse[:, 1:]), coarse], dim=1)
+        extra = torch.cat([coarse.square().sum(dim=1, keepdim=True).sqrt(), coarse], dim=1)
         return Sight(flow, torch.cat([features, extra.contiguous(memory_format=torch.channels_last)], dim=1), whole)
 
 

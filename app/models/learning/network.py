@@ -11,6 +11,12 @@ class Network(nn.Module, ABC):
     """Both methods take the parts of one batch of its `Lessons`, as tensors."""
 
     learning_rate: ClassVar[float] = 0.004
+    answer_type: ClassVar[type[Any]]
+    """The named tuple that `infer` returns."""
+
+    def infer(self, pictures: Tensor) -> Any:
+        """What a policy asks of it."""
+        return self(pictures)
 
     def prepare(self) -> None:
         """Before training from the start: the place to take over another network's weights."""
@@ -34,7 +40,7 @@ class Prediction(NamedTuple):
     places: Tensor
     pick_heat: Tensor
     """(batch, 2, rows, columns)"""
-    place_heat: Tensor | None
+    place_heat: Tensor | None = None
 
 
 class FoldNetwork(Network):
@@ -42,9 +48,13 @@ class FoldNetwork(Network):
 
     cells: ClassVar[int]
     """The side of the window that it sees."""
+    answer_type = Prediction
 
     @abstractmethod
     def predict(self, pictures: Tensor) -> Prediction: ...
+
+    def infer(self, pictures: Tensor) -> Prediction:
+        return self.predict(pictures)
 
     def errors(
         self, pictures: Tensor, flow: Tensor, mask: Tensor, picks: Tensor, places: Tensor, acts: Tensor

@@ -52,8 +52,9 @@ def _pick_net(inputs: int) -> nn.Sequential:
 
 
 def _gaussian(points: Tensor, like: Tensor) -> Tensor:
-    squared = (cell_centres(like) - points[:, None]).square().sum(dim=2)
-    return (-squared / (2 * _PICK_SIGMA**2)).exp().view(len(points), 1, *like.shape[2:])
+    line = cell_centres(like)[: like.shape[-1], 0]
+    across, down = (-(line - points[..., None]).square() / (2 * _PICK_SIGMA**2)).exp().unbind(dim=1)
+    return down[:, None, :, None] * across[:, None, None]
 
 
 def _peak(heat: Tensor) -> Tensor:
@@ -86,10 +87,11 @@ class PaperNetwork(FoldNetwork):
         picks = torch.stack([_peak(heat) for heat in resized(logits, self.cells).unbind(dim=1)], dim=1)
         cloth = pictures[:, 0].flatten(1) > 0.99
         centres = cell_centres(pictures)
-        nearest = torch.cdist(picks, centres[None]).masked_fill(~cloth[:, None], torch.inf).argmin(dim=2)
+        x, y = (picks[..., axis, None] - centres[:, axis] for axis in range(2))
+        nearest = (x.square() + y.square()).masked_fill(~cloth[:, None], torch.inf).argmin(dim=2)
         picks = centres[nearest]
         places = torch.stack([pick + read_at(flow, pick) for pick in picks.unbind(dim=1)], dim=1)
-        return Prediction(flow, picks, places, logits.sigmoid(), None)
+        return Prediction(flow, picks, places, logits.sigmoid())
 
     def _run(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
         flow = self.flow_net(pictures.contiguous(memory_format=torch.channels_last))

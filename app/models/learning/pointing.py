@@ -1,5 +1,6 @@
 """A head that points at one spot of a map, more finely than its cells."""
 
+from math import isqrt
 from typing import NamedTuple
 
 import torch
@@ -29,7 +30,7 @@ class Votes(NamedTuple):
 
     @property
     def heat(self) -> Tensor:
-        cells = round(self.log_shares.shape[1] ** 0.5)
+        cells = isqrt(self.log_shares.shape[1])
         return self.log_shares.exp().unflatten(1, (cells, cells))
 
     def surprise(self, truth: Tensor) -> Tensor:
@@ -40,19 +41,27 @@ class Votes(NamedTuple):
 
     def best(self) -> Tensor:
         """(batch, 2)"""
-        return self.peaks(1)[0][:, 0]
+        return self._mean_of(self._strongest(self.log_shares))
 
     def peaks(self, count: int) -> tuple[Tensor, Tensor]:
         """The mean of the votes around each of the strongest peaks, (batch, count, 2), and the log of their share."""
-        centres, left, found = cell_centres(self.heat), self, []
+        left, found = self.log_shares, []
         for _ in range(count):
-            peak = functional.avg_pool2d(left.heat[:, None], 3, 1, 1).flatten(1).argmax(dim=1)
-            near = (centres - centres[peak, None]).abs().amax(dim=2) < _PEAK_WIDTH / self.span
-            shares = left.log_shares.masked_fill(~near, -torch.inf)
-            found.append(((shares.softmax(dim=1)[..., None] * self.points).sum(dim=1), shares.logsumexp(dim=1)))
-            left = left._replace(log_shares=left.log_shares.masked_fill(near, _SPENT))
+            shares = self._strongest(left)
+            found.append((self._mean_of(shares), shares.logsumexp(dim=1)))
+            left = left.masked_fill(shares > -torch.inf, _SPENT)
         points, log_shares = (torch.stack(part, dim=1) for part in zip(*found, strict=True))
         return points, log_shares
+
+    def _strongest(self, log_shares: Tensor) -> Tensor:
+        """The log shares around their peak, and -inf elsewhere."""
+        heat = self._replace(log_shares=log_shares).heat
+        centres, peak = cell_centres(heat), functional.avg_pool2d(heat[:, None], 3, 1, 1).flatten(1).argmax(dim=1)
+        x, y = ((centres[:, axis] - centres[peak, axis, None]).abs() for axis in range(2))
+        return log_shares.masked_fill(torch.maximum(x, y) >= _PEAK_WIDTH / self.span, -torch.inf)
+
+    def _mean_of(self, log_shares: Tensor) -> Tensor:
+        return (log_shares.softmax(dim=1)[:, None] @ self.points)[:, 0]
 
 
 class PointHead(nn.Module):
@@ -69,18 +78,19 @@ class PointHead(nn.Module):
 
     def forward(self, features: Tensor, query: Tensor, anchors: Tensor | None = None) -> Votes:
         """The last of the (batch, anchors, 2) is the guess, which the query may shift."""
-        centres = self.span * cell_centres(features)
-        gain, bias, shift = self.steering(self.question(query)).split([_HIDDEN, _HIDDEN, 2], dim=1)
-        hidden = torch.addcmul(bias[:, None], self.from_features(features.flatten(2).mT), 1 + gain[:, None])
+        # With the cells along the last axis, each layer is one matrix product and nothing is transposed.
+        centres = self.span * cell_centres(features).T.contiguous()
+        gain, bias, shift = self.steering(self.question(query))[..., None].split([_HIDDEN, _HIDDEN, 2], dim=1)
+        hidden = torch.baddbmm(bias, (1 + gain) * self.from_features.weight, features.flatten(2))
         if anchors is not None and self.from_geometry is not None:
-            anchors = torch.cat([anchors[:, :-1], anchors[:, -1:] + 0.1 * shift[:, None]], dim=1)
-            ways = anchors.mT[..., None] - centres.T[:, None]  # (batch, 2, anchors, cells²)
+            anchors = torch.cat([anchors.mT[..., :-1], anchors.mT[..., -1:].add(shift, alpha=0.1)], dim=2)
+            ways = anchors[..., None] - centres[:, None]  # (batch, 2, anchors, cells²)
             lengths = (ways.square().sum(dim=1, keepdim=True) + 1e-4).sqrt()
-            nearness = 0.1 / (0.1 + lengths)
-            geometry = torch.cat([ways, 20 * ways * nearness, lengths, 4 * nearness], dim=1)
-            hidden = hidden + self.from_geometry(geometry.flatten(1, 2).mT)
-        score, x, y, doubt = self.vote(hidden).mT.contiguous().unbind(dim=1)
-        offsets = torch.stack([x, y], dim=2).tanh() * (2 * self.span * _REACH_CELLS / features.shape[-1])
-        return Votes(
-            (3 * score).log_softmax(dim=1), centres + offsets, _LEAST_SPREAD + 0.1 * doubt.sigmoid(), self.span
-        )
+            nearness = (0.1 + lengths).reciprocal()
+            geometry = torch.cat([ways, 2 * ways * nearness, lengths, 0.4 * nearness], dim=1).flatten(1, 2)
+            hidden.baddbmm_(self.from_geometry.weight.expand(hidden.shape[0], -1, -1), geometry)
+        for layer in (self.vote[1], self.vote[3]):
+            hidden = torch.baddbmm(layer.bias[:, None], layer.weight.expand(hidden.shape[0], -1, -1), hidden.relu_())
+        points = centres.add(hidden[:, 1:3].tanh(), alpha=2 * self.span * _REACH_CELLS / features.shape[-1])
+        spreads = _LEAST_SPREAD + 0.1 * hidden[:, 3].sigmoid()
+        return Votes((3 * hidden[:, 0]).log_softmax(dim=1), points.mT, spreads, self.span)

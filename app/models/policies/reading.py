@@ -12,6 +12,7 @@ from app.models.cloth.body import Cloth
 from app.models.cloth.folds import Carry
 from app.models.grid import Grid
 from app.models.layers import FlowLayer, HeatLayer, Layer
+from app.models.learning.answering import answering
 from app.models.learning.network import FoldNetwork
 from app.models.observation import Observation
 from app.models.policies.views import Views, heat_layer
@@ -31,7 +32,7 @@ class Reading:
     @cached_property
     def lengths_m(self) -> Floats:
         """Of the flow on the cloth."""
-        return np.linalg.norm(self.flow.flow_m[self.flow.mask], axis=1)
+        return np.hypot(self.flow.flow_m[..., 0], self.flow.flow_m[..., 1])[self.flow.mask]
 
     @property
     def layers(self) -> tuple[Layer, ...]:
@@ -42,12 +43,12 @@ class Reader:
     """Of several views of each pair, the majority outvotes a blunder."""
 
     def __init__(self, network: FoldNetwork, views: int) -> None:
-        self._network, self._views = network, views
+        self._answer, self._cells, self._views = answering(network), network.cells, views
 
     def read(self, observation: Observation, goal: Observation | Cloth, size_m: float) -> Reading:
-        views = Views(observation, goal, size_m, self._network.cells, self._views)
+        views = Views(observation, goal, size_m, self._cells, self._views)
         with torch.inference_mode():
-            found = self._network.predict(views.turned(views.pair))
+            found = self._answer(views.turned(views.pair))
         ends_m = views.to_table(views.turned_back(torch.stack([found.picks, found.places], dim=1)))
         carries = [_with_fewest_arms(action, size_m) for action in _by_agreement(ends_m, size_m)]
         heat = _heat_layers("pick", found.pick_heat[0], views.window)

@@ -1,5 +1,6 @@
 """A cloth and its goal as a network sees them, in up to four quarter turns, which evens out its errors."""
 
+from itertools import pairwise
 from typing import Literal
 
 import cv2
@@ -40,7 +41,12 @@ class Views:
 
     def turned(self, maps: Floats) -> Tensor:
         """Of (channels, rows, columns)."""
-        return torch.from_numpy(np.array([np.rot90(maps, turns, (1, 2)) for turns in range(self._count)], np.float32))
+        turned = np.empty((self._count, *maps.shape), np.float32)
+        turned[0] = maps
+        for before, after in pairwise(turned):
+            for picture, into in zip(before, after, strict=True):
+                cv2.rotate(picture, cv2.ROTATE_90_COUNTERCLOCKWISE, into)
+        return torch.from_numpy(turned)
 
     def turned_points(self, points: Tensor) -> Tensor:
         """The same points in every view."""

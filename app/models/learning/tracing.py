@@ -1,0 +1,62 @@
+"""Writes the graphs of `answering`. Run it after changing what a network computes; new weights need no new graph.
+
+python -m app.models.learning.tracing [POLICY...]
+"""
+
+import sys
+from typing import Any
+
+import onnx_ir
+import torch
+from onnxscript.optimizer import optimize
+from torch import Tensor, nn
+from torch.export import Dim
+
+from app.models.learning.answering import graph_path
+from app.models.learning.learners import LEARNERS
+from app.models.learning.network import Network
+from app.models.learning.window import CHANNELS
+
+_LARGEST_CONSTANT = 8192
+_VIEWS = {0: Dim.DYNAMIC}
+_SIDES = {axis: 32 * Dim(f"blocks{axis}", min=2, max=64) for axis in (1, 2)}
+EXAMPLES: dict[str, tuple[Tensor, dict[int, Any]]] = {
+    "flow": (torch.zeros(4, CHANNELS, 128, 128), _VIEWS),
+    "flow-paper": (torch.zeros(4, CHANNELS, 200, 200), _VIEWS),
+    "keypoints": (torch.zeros(1, 192, 160, 3, dtype=torch.uint8), _SIDES),
+}
+"""Pictures for each network, and the axes along which others may differ."""
+
+
+class _Answer(nn.Module):
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, pictures: Tensor) -> dict[str, Tensor]:
+        return {name: part for name, part in self.network.infer(pictures)._asdict().items() if part is not None}
+
+
+def write_graph(policy: str) -> None:
+    network, (pictures, free_axes) = LEARNERS[policy].network(), EXAMPLES[policy]
+    answer = _Answer(network).eval()
+    names = list(answer(pictures))
+    program = torch.onnx.export(answer, (pictures,), dynamic_shapes=(free_axes,), output_names=names, optimize=False)
+    assert program
+    graph = program.model.graph
+    # As inputs, weights keep their names, and nothing is computed from them ahead of time.
+    for name, weight in list(graph.initializers.items()):
+        if (own_name := name.removeprefix("network.")) in network.state_dict():
+            del graph.initializers[name]
+            weight.name, weight.const_value = own_name, None
+            graph.inputs.append(weight)
+    model = optimize(program.model, output_size_limit=_LARGEST_CONSTANT)
+    onnx_ir.passes.common.ClearMetadataAndDocStringPass()(model)  # it holds paths of this computer
+    proto = onnx_ir.to_proto(model)
+    del proto.graph.value_info[:]
+    graph_path(type(network)).write_bytes(proto.SerializeToString())
+
+
+if __name__ == "__main__":
+    for policy in sys.argv[1:] or EXAMPLES:
+        write_graph(policy)
