@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -14,6 +13,8 @@ from app.models.pictures import check_picture_size
 
 MAX_DEPTH_M = 20.0
 """No camera over a table sees this far, so a picture that mostly does is in another unit."""
+_MAX_DEPTH_BITS = np.float32(MAX_DEPTH_M).view(np.uint32)
+"""Read as integers, floats keep their order, and negative ones and NaN come after all others."""
 _ASPECT_TOLERANCE = 0.01
 
 
@@ -100,7 +101,7 @@ def _clean_depth(given: ArrayLike) -> DepthImage:
         )
     with np.errstate(over="ignore"):
         depth = np.ascontiguousarray(depth, np.float32)
-    if cv2.checkRange(depth, minVal=0.0, maxVal=MAX_DEPTH_M)[0]:
+    if depth.view(np.uint32).max() < _MAX_DEPTH_BITS:
         return depth
     read = np.isfinite(depth) & (depth > 0)
     near = read & (depth < MAX_DEPTH_M)

@@ -1,15 +1,18 @@
 """Which pixels of a glimpse differ from the table, in colour or in height."""
 
+import math
+
 import cv2
 import numpy as np
 
 from app.models.arrays import ColorImage, Floats, Indices, Mask
-from app.models.perception.rasters import filled, grown, labelled, opened, shrunk
+from app.models.perception.rasters import filled, grown, labelled, median, opened, shrunk
 
 _LIGHTNESS_WEIGHT = 0.22
 """Of OpenCV's 0 to 255: lighting changes lightness far more than hue."""
 _BIN = 3.0
 _BINS = (20, 86, 86)
+_NEIGHBOURS = (np.indices((3, 3, 3)).reshape(3, -1).T - 1) @ [_BINS[1] * _BINS[2], _BINS[2], 1]
 _MIN_SHARE = 0.01
 _SMOOTH_GRADIENT = 1.3
 _MAX_DRIFT = 20.0
@@ -35,7 +38,9 @@ def colored_like_table(shade: Floats, usable: Mask) -> Mask:
     width = max(2, min(usable.shape) // 40)
     edges = np.s_[:width], np.s_[-width:], np.s_[:, :width], np.s_[:, -width:]
     top, bottom, left, right = (_palette(shade[edge][usable[edge]]) for edge in edges)
-    known = (top & bottom) | (left & right)
+    known = np.zeros(math.prod(_BINS), bool)
+    for one, other in ((top, bottom), (left, right)):
+        known.put(np.intersect1d(one, other, assume_unique=True), True, mode="clip")
     return with_lighting(shade, known.take(_bin_of(shade)))
 
 
@@ -50,8 +55,8 @@ def with_lighting(shade: Floats, surface: Mask) -> Mask:
     if (faded & ~surface).any():
         surface = surface | (faded & (distance(shade - filled(shade, surface & smooth)) < _MAX_DRIFT))
     # Beside an edge nothing is smooth, so there the surface is what matches its neighbours.
-    weight = cv2.merge([surface.astype(np.float32)] * 3)
-    beside = cv2.blur(shade * weight, (7, 7)) / (cv2.blur(weight, (7, 7)) + 1e-6)
+    weight = cv2.blur(surface.astype(np.float32), (7, 7)) + 1e-6
+    beside = cv2.blur(cv2.copyTo(shade, surface.view(np.uint8)), (7, 7)) / cv2.merge([weight] * 3)
     return surface | (grown(surface, 3) & (distance(shade - beside) < _CHANGE / 2))
 
 
@@ -83,12 +88,12 @@ def raised(height_m: Floats, on_table: Mask) -> Mask:
     for blur_px in (0.5, 1.2, 2.5):
         soft_m = cv2.GaussianBlur(height_m, (0, 0), blur_px)
         dips_m = -soft_m[::2, ::2][((soft_m <= 0) & on_table)[::2, ::2]]
-        noise_m = 1.48 * float(np.median(dips_m)) if dips_m.size else 0.0
+        noise_m = 1.48 * median(dips_m) if dips_m.size else 0.0
         if noise_m < _MIN_RISE_M:
             break
     seeds = opened(soft_m > max(5 * noise_m, _MIN_RISE_M), 1)
     patches = labelled(opened(soft_m > max(2.2 * noise_m, _MIN_RISE_M), 1))
-    risen = np.isin(patches, np.unique(patches[seeds])) & (patches > 0)
+    risen = (np.bincount(patches[seeds], minlength=patches.max() + 1) > 0).take(patches) & (patches > 0)
     # Blurring spreads a thick part over the table beside it: the true edge is at half of the height.
     half_m = cv2.dilate(soft_m, np.ones((2 * round(blur_px) + 3,) * 2, np.uint8)) / 2
     return risen & ((soft_m > half_m) | shrunk(risen, round(blur_px) + 2))
@@ -96,7 +101,8 @@ def raised(height_m: Floats, on_table: Mask) -> Mask:
 
 def _dot(colors: Floats, others: Floats) -> Floats:
     # Many times faster than a sum along the last axis, which is only three long.
-    return ((colors * others).reshape(-1, 3) @ np.ones(3, np.float32)).reshape(colors.shape[:-1])
+    products = colors * others
+    return products[..., 0] + products[..., 1] + products[..., 2]
 
 
 def _bin_of(shade: Floats) -> Indices:
@@ -104,13 +110,8 @@ def _bin_of(shade: Floats) -> Indices:
     return (bins[..., 0] * _BINS[1] + bins[..., 1]) * _BINS[2] + bins[..., 2]
 
 
-def _palette(shade: Floats) -> Mask:
-    """For each bin, whether it or a neighbour holds a fair share of these colours."""
+def _palette(shade: Floats) -> Indices:
+    """The bins that, with their neighbours, hold a fair share of these colours."""
     bins, counts = np.unique(_bin_of(shade), return_counts=True)
-    steps = (np.indices((3, 3, 3)).reshape(3, -1).T - 1) @ [_BINS[1] * _BINS[2], _BINS[2], 1]
-    near, index = np.unique((bins[:, None] + steps).ravel(), return_inverse=True)
-    palette = np.zeros(np.prod(_BINS), bool)
-    palette[
-        near.clip(0, len(palette) - 1)[np.bincount(index, np.repeat(counts, len(steps))) > _MIN_SHARE * len(shade)]
-    ] = True
-    return palette
+    near, index = np.unique((bins[:, None] + _NEIGHBOURS).ravel(), return_inverse=True)
+    return near[np.bincount(index, np.repeat(counts, len(_NEIGHBOURS))) > _MIN_SHARE * len(shade)]

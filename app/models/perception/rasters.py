@@ -1,5 +1,6 @@
 """Operations on masks and on pictures with gaps."""
 
+from functools import cache
 from typing import Any
 
 import cv2
@@ -26,7 +27,8 @@ def closed(mask: Mask, radius_px: int) -> Mask:
     """Without the gaps that are thinner than twice the radius."""
     # Padded, or the gap between the mask and the picture's edge would close too.
     inside = slice(radius_px, -radius_px)
-    return np.ascontiguousarray(shrunk(grown(np.pad(mask, radius_px), radius_px), radius_px)[inside, inside])
+    padded = cv2.copyMakeBorder(mask.view(np.uint8), *[radius_px] * 4, cv2.BORDER_CONSTANT, value=0)
+    return np.ascontiguousarray(shrunk(grown(padded, radius_px), radius_px)[inside, inside])
 
 
 def solid(mask: Mask) -> Mask:
@@ -51,7 +53,9 @@ def labelled(mask: Mask) -> Indices:
 
 def pieces(mask: Mask, min_area_px: float = 1, most: int = 8) -> list[Mask]:
     """The largest connected pieces, largest first."""
-    labels = labelled(mask)
+    count, labels = cv2.connectedComponents(mask.view(np.uint8), connectivity=4)
+    if count == 2:  # the usual case: one piece, and the ground
+        return [mask.copy()] if np.count_nonzero(mask) >= min_area_px else []
     areas = np.bincount(labels[mask], minlength=1)
     return [labels == label for label in np.argsort(-areas)[:most] if areas[label] >= max(min_area_px, 1)]
 
@@ -86,6 +90,12 @@ def filled_at(picture: NDArray[Any], known: Mask, wanted: Mask) -> Floats:
     return filled(picture[part], known[part])[wanted[part]]
 
 
+def median(values: Floats) -> float:
+    """Of a few thousand values, in a third of the time that `np.median` takes."""
+    ordered = np.sort(values)
+    return float(ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
+
+
 def _spread(weighted: Floats, weight: Floats) -> Floats:
     if min(weight.shape[:2]) <= 4:
         return np.zeros_like(weighted) + weighted.sum(axis=(0, 1)) / np.maximum(weight.sum(axis=(0, 1)), 1e-12)
@@ -94,5 +104,6 @@ def _spread(weighted: Floats, weight: Floats) -> Floats:
     return cv2.scaleAdd(coarse, 1e-3, weighted) / (weight + 1e-3)
 
 
+@cache
 def _square(radius_px: int) -> NDArray[np.uint8]:
     return np.ones((2 * radius_px + 1,) * 2, np.uint8)

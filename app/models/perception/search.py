@@ -42,7 +42,12 @@ class Search:
         if on_mat is not None:
             return on_mat.find(region)
         usable = region & self.glimpse.on_table
-        colored = None if self._shade is None else self._likeliest(self._without_shadows(self._unlike & usable))
+        colored = None
+        if self._shade is not None:
+            lit = self._without_shadows(self._unlike & usable)
+            colored = (
+                self._odd_thing if np.array_equal(lit, self._unlike & self.glimpse.on_table) else self._likeliest(lit)
+            )
         if colored is not None:
             return Sighting(self._completed(colored, usable), colored)
         cloth = None if self._high is None else self._likeliest(self._high & usable)
@@ -62,6 +67,11 @@ class Search:
         if self.mat_surface is not None:
             return ~self.mat_surface
         return ~backdrop.colored_like_table(self._shade, self.glimpse.on_table)
+
+    @cached_property
+    def _odd_thing(self) -> Mask | None:
+        """The likeliest thing of another colour than the table, be it a mat or a shadow."""
+        return self._likeliest(self._unlike & self.glimpse.on_table)
 
     @cached_property
     def _high(self) -> Mask | None:
@@ -94,7 +104,7 @@ class Search:
 
     def _on_mat(self) -> "Search | None":
         """The search on a mat, if the likeliest thing is one: plain, and huge or level with something raised on it."""
-        thing = self._likeliest(self._unlike & self.glimpse.on_table)
+        thing = self._odd_thing
         if thing is None and self._high is not None:
             thing = self._likeliest(self._high & self.glimpse.on_table)
         if thing is None or not (rim := shrunk(thing, 2) & ~shrunk(thing, 4)).any():

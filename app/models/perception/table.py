@@ -3,12 +3,15 @@
 A plane is the vector p with p · x = 1 for its camera-frame points x, so that p / |p| points down into the table.
 """
 
+import math
+
 import cv2
 import numpy as np
 
 from app.models.arrays import DepthImage, Floats, Mask, Points3, Pose
 from app.models.camera import Intrinsics
 from app.models.errors import BadInput
+from app.models.perception.rasters import median
 
 THIN_LAYER_M = 0.003
 """The thickness taken for one layer where the picture cannot tell."""
@@ -92,15 +95,16 @@ def plane_of(table_from_camera: Pose) -> Floats:
 
 
 def _level_plane(points_m: Points3) -> Floats:
-    return np.array([0.0, 0.0, 1 / np.median(points_m[:, 2])])
+    return np.array([0.0, 0.0, 1 / median(points_m[:, 2])])
 
 
 def _polished(plane: Floats, points_m: Points3) -> Floats:
     """Tukey's reweighted least squares, on inverse depth so that noise along a ray does not tilt the plane."""
-    rays, nearness = points_m / points_m[:, 2:], 1 / points_m[:, 2]
+    points_m = np.asfortranarray(points_m)  # long columns are quicker than rows of three
+    rays, nearness, damping = points_m / points_m[:, 2:], 1 / points_m[:, 2], 1e-9 * np.eye(3)
     for _ in range(5):
-        misfit_m = np.abs(heights_above(plane, points_m))
+        misfit_m = np.abs(1 - points_m @ plane) / math.hypot(*plane)
         typical_m = np.sort(misfit_m)[np.count_nonzero(misfit_m < _OFF_PLANE_M) // 3]
         weighted = rays.T * np.maximum(1 - (misfit_m / (8 * max(typical_m, _FINEST_NOISE_M))) ** 2, 0) ** 2
-        plane = plane + np.linalg.solve(weighted @ rays + 1e-9 * np.eye(3), weighted @ (nearness - rays @ plane))
+        plane = plane + np.linalg.solve(weighted @ rays + damping, weighted @ (nearness - rays @ plane))
     return plane
