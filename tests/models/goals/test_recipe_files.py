@@ -6,7 +6,7 @@ import pytest
 from app.models.errors import BadInput
 from app.models.goals.recipe import builtin_goal_names, read_recipe
 
-MANUAL = (Path(__file__).parents[3] / "docs/recipes.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parents[3] / "docs/goals.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(
@@ -26,8 +26,10 @@ def test_a_mistaken_step_is_refused_with_its_cause(tmp_path, step, cause):
         read_recipe(tmp_path / "mine.yaml")
 
 
-def test_the_manuals_example_reads_as_described(tmp_path):
-    (tmp_path / "mine.yaml").write_text(re.search(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)[1])
+def test_the_manuals_examples_read_as_described(tmp_path):
+    for name, text in re.findall(r"```yaml\n# (\S+)\n(.*?)```", MANUAL, re.DOTALL):
+        (tmp_path / name).write_text(text)
+    assert [len(step) for step in read_recipe(tmp_path / "my-shirt.yaml").steps] == [1, 2]
     half, corner = read_recipe(tmp_path / "mine.yaml").steps
     assert half == read_recipe("half").steps[0]
     assert [(move.pick, move.place) for move in corner] == [((0, 0.5), (0.4, 0.9))]
