@@ -72,6 +72,14 @@ class Mesh:
         weights = np.column_stack([-np.ones(len(own)), np.linalg.pinv(lifted(offsets, 1.0))[:, 2]])
         return np.column_stack([own, around]), weights / np.linalg.norm(weights, axis=1, keepdims=True)
 
+    def within(self, rest_point_m: Points2) -> Points2:
+        """The point, or the nearest vertex where it lies off the flat cloth."""
+        gaps_m = np.linalg.norm(self.rest_m - rest_point_m, axis=1)
+        nearest = gaps_m.argmin()
+        return (
+            self.rest_m[nearest] if nearest in self.border and gaps_m[nearest] > 0.6 * self.spacing_m else rest_point_m
+        )
+
     def carry(self, rest_points_m: ArrayLike, positions_m: Floats) -> Floats:
         """Where (N, 2) points of the flat cloth lie when its vertices are at `positions_m`.
 
