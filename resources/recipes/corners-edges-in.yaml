@@ -1,7 +1,7 @@
-# Two neighbouring corners to the middle, then the two sides inwards, as for a paper plane.
+# Two neighbouring corners to the middle, then the far edge inwards by one corner after the other, as DRAPER places them.
 cloth: towel
 steps:
-  - {pick: [0, 0], place: [0.47, 0.47]}
-  - {pick: [1, 0], place: [0.53, 0.47]}
-  - {pick: [0, 0.47], place: [0.42, 0.62]}
-  - {pick: [1, 0.47], place: [0.58, 0.62]}
+  - {pick: [0, 0], place: [0.43, 0.43]}
+  - {pick: [1, 0], place: [0.57, 0.43]}
+  - {pick: [0, 1], place: [0, 0.56]}
+  - {pick: [1, 1], place: [1, 0.56]}
