@@ -16,8 +16,8 @@ _STEP_S = 0.002
 _GRIPPERS = 2
 _LAYERS_PER_GRIPPER = 8
 _DENSITY_KG_M2 = 0.3
-_YOUNG_PA = 2e4
-"""Of a 2 mm shell, for bending alone. A 30 cm towel's crease then stands about as high as a real one's."""
+_YOUNG_PA = 4e3
+"""Of a 2 mm shell, for bending alone. Without it stacks crumple, and at five times as much small flaps spring open."""
 _MODEL = """
 <mujoco>
   <option timestep="{step_s}" solver="CG" iterations="100" tolerance="1e-5" integrator="Euler" jacobian="sparse"/>
