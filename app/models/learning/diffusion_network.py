@@ -19,6 +19,9 @@ LEVELS = 100
 _NOISINGS = 4
 """Of each sample, which is dear to look at."""
 _WIDTH = 192
+_PICK_POWERS = 0.5, 1.6
+"""Some samples stray from the likeliest pick, or nothing would be left to try once that has failed."""
+_PLACE_POWER = 1.5
 
 
 def signal_shares(levels: Tensor) -> Tensor:
@@ -61,13 +64,17 @@ class DiffusionNetwork(OnTransporter):
             history[seen] = self.trunk(torch.cat([earlier, pictures[:, 3:]], dim=1)[seen])[1]
         return Context(sight, history, self.pick_votes(sight))
 
-    def denoise(self, context: Context, noisy: Tensor, levels: Tensor) -> Tensor:
-        """The clean (batch, samples, HORIZON, 2, 2) actions behind noisy ones at (batch, samples) levels."""
+    def denoise(self, context: Context, noisy: Tensor, levels: Tensor, powers: Tensor | None = None) -> Tensor:
+        """The clean (batch, samples, HORIZON, 2, 2) actions behind noisy ones at (batch, samples) levels.
+
+        With `powers`, each sample's pick follows that power of what was learned, and its place a sharper one.
+        """
+        of_picks, of_places = (1.0, 1.0) if powers is None else (powers[:, None], _PLACE_POWER)
         shares = signal_shares(levels)[..., None]
         hints, variances = noisy[:, :, 0] / shares.sqrt()[..., None], (1 - shares) / shares
-        picks = _expected(context.picks, hints[:, :, 0], variances)
+        picks = _expected(context.picks, hints[:, :, 0], variances, of_picks)
         votes = self.place_votes(context.sight, picks.detach())
-        places = _expected(votes, hints[:, :, 1].flatten(0, 1)[:, None], variances.flatten(0, 1)[:, None])
+        places = _expected(votes, hints[:, :, 1].flatten(0, 1)[:, None], variances.flatten(0, 1)[:, None], of_places)
         first = torch.stack([picks, places.view_as(picks)], dim=2)
         whole = torch.cat([context.sight.whole, context.history], dim=1)[:, None].expand(-1, noisy.shape[1], -1)
         given = (
@@ -88,7 +95,7 @@ class DiffusionNetwork(OnTransporter):
         noisy = torch.randn(*shape, HORIZON, 2, 2, generator=generator)
         trail, levels = [noisy[:, :, 0]], torch.linspace(0.97 * LEVELS**0.5, 0, steps + 1).square()
         for level, (now, then) in zip(levels, signal_shares(levels).unfold(0, 2, 1), strict=False):
-            clean = self.denoise(context, noisy, level.expand(shape))
+            clean = self.denoise(context, noisy, level.expand(shape), torch.linspace(*_PICK_POWERS, samples))
             noisy = then.sqrt() * clean + ((1 - then) / (1 - now)).sqrt() * (noisy - now.sqrt() * clean)
             trail.append(noisy[:, :, 0])
         return torch.stack(trail)
@@ -118,9 +125,10 @@ class DiffusionNetwork(OnTransporter):
         return terms | self._surprises(context.sight, picks, places, acts)
 
 
-def _expected(votes: Votes, hints: Tensor, variances: Tensor) -> Tensor:
+def _expected(votes: Votes, hints: Tensor, variances: Tensor, power: Tensor | float) -> Tensor:
     """The mean of the votes, given a noisy hint at each of (batch, hints, 2)."""
     ways, own = hints[:, :, None] - votes.points[:, None], votes.spreads[:, None].square()
     spreads = variances + own
-    weights = (votes.log_shares[:, None] - ways.square().sum(dim=3) / (2 * spreads) - spreads.log()).softmax(dim=2)
+    weights = power * votes.log_shares[:, None] - ways.square().sum(dim=3) / (2 * spreads) - spreads.log()
+    weights = weights.softmax(dim=2)
     return (weights[..., None] * (votes.points[:, None] + ways * (own / spreads)[..., None])).sum(dim=2)

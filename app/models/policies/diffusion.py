@@ -13,7 +13,7 @@ from app.models.policies.views import Views
 from app.models.relief import Relief
 
 _SAMPLES_PER_VIEW = 4
-_STEPS = 8
+_STEPS = 6
 _AGREEMENT = 0.07, 0.4
 """Of picks and of places, in the window's units."""
 
@@ -30,13 +30,11 @@ class DiffusionPolicy(OneArmPolicy):
         context = self._network.context(views.turned(views.pair), views.turned(earlier))
         generator = torch.Generator().manual_seed(len(heap.areas_m2) if heap else 0)
         trails = self._network.sample(context, _SAMPLES_PER_VIEW, _STEPS, generator)
-        odds = self._network.log_odds(context, trails[-1]).flatten()
         trails = views.turned_back(trails.transpose(0, 1)).transpose(0, 1).flatten(1, 2)
         ends = trails[-1]
         gaps = (ends[:, None] - ends).norm(dim=3) / torch.tensor(_AGREEMENT)
         agreement = (-gaps.square().sum(dim=2) / 2).exp()
         agreed = torch.einsum("ij,jkl->ikl", agreement / agreement.sum(dim=1, keepdim=True), ends)
+        odds = self._network.log_odds(context, views.turned_points(agreed)).mean(dim=0)
         layers = views.flow_layer(context.sight.flow), DenoisingLayer("Denoising", views.to_table(trails))
-        return Choices(
-            views.to_table(agreed), (2 * agreement.sum(dim=1).log() + odds / 2).numpy().astype(np.float64), layers
-        )
+        return Choices(views.to_table(agreed), (agreement.sum(dim=1).log() + odds).numpy().astype(np.float64), layers)
