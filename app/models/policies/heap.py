@@ -16,7 +16,7 @@ from app.models.policies.room import Room
 from app.models.proposal import Call, Verdict
 
 _FLAT_COVERAGE = 0.975
-_ENOUGH_COVERAGE = 0.955
+ENOUGH_COVERAGE = 0.955
 """DRAPER calls 95% flat. Once actions stop gaining, the rest is not worth the risk of spoiling it."""
 _FOLDABLE_COVERAGE = 0.985
 """A turned corner of 2% is enough to spoil a fold."""
@@ -96,9 +96,9 @@ class Heap:
         if self.registered:
             shares = np.array([*self.areas_m2, seen.area_m2]) / self.registered.area_m2
             coverage = float(shares[-1])
-            improvement = float((coverage - shares[0]) / (1 - shares[0])) if shares[0] < _ENOUGH_COVERAGE else None
-            stalled = len(shares) == 1 or shares[:-1].max() > _ENOUGH_COVERAGE - _LEAST_GAIN
-            reached = coverage >= (_ENOUGH_COVERAGE if stalled else _FLAT_COVERAGE)
+            improvement = float((coverage - shares[0]) / (1 - shares[0])) if shares[0] < ENOUGH_COVERAGE else None
+            stalled = len(shares) == 1 or shares[:-1].max() > ENOUGH_COVERAGE - _LEAST_GAIN
+            reached = coverage >= (ENOUGH_COVERAGE if stalled else _FLAT_COVERAGE)
             if self._thorough:
                 reached = coverage >= (_FOLDABLE_COVERAGE if self.stalled_for < 2 else _FLAT_COVERAGE)
             reason = f"The cloth covers {coverage:.0%} of its flat area."

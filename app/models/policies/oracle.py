@@ -1,11 +1,13 @@
 """The teacher. It reads the simulator's true state, so its scores are a ceiling and no result."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from app.models.cloth.body import Cloth
 from app.models.cloth.fingers import Fingers
+from app.models.cloth.overhead import coverage
 from app.models.cloth.particles import ParticleCloth
 from app.models.errors import BadInput
 from app.models.flattening.critic import Critic
@@ -15,14 +17,14 @@ from app.models.learning.heap_samples import TEMPERATURE
 from app.models.observation import Observation
 from app.models.policies.dragging import Choices, Flattener
 from app.models.policies.flow import FlowPolicy
-from app.models.policies.heap import Heap
+from app.models.policies.heap import ENOUGH_COVERAGE, Heap
 from app.models.policies.reading import Reader
 from app.models.policies.room import Room
 from app.models.policies.tracker import Tracker
-from app.models.proposal import Proposal
+from app.models.proposal import Call, Proposal, Verdict
 
 _DRAGS = 256
-_TRIALS = 12
+_TRIALS = 16
 _DARING = 0.015
 """Spreads the trials over more than near copies of the critic's favourite."""
 _TRUST_IN_TRIALS = 0.7
@@ -47,6 +49,14 @@ class Oracle(Tracker):
         if self._trying.cloth is None:
             raise BadInput("The oracle reads a simulator's true state, so it works in a simulated cell only.")
         return super().propose(observation, goal)
+
+    def _judge_heap(self, heap: Heap) -> Verdict:
+        """It needs no margin for a camera's error, unless a fold is to follow."""
+        verdict = heap.judge()
+        assert self._trying.cloth
+        if _is_done(heap, shown := coverage(self._trying.cloth)) and not heap.too_far_out:
+            return replace(verdict, call=Call.REACHED, reason=f"The cloth truly covers {shown:.0%} of its flat area.")
+        return verdict
 
     def _update_twin(self, observation: Observation) -> None:
         if self._twin:
@@ -73,6 +83,12 @@ class _Trying(Flattener):
         worths = self._critic.worths(survey, drags) - (lengths < 0.9 * shortest_drag(survey.coverage))
         tried = np.argsort(-worths - _DARING * rng.gumbel(size=_DRAGS))[:_TRIALS]
         results = (Survey.of(self.cloth.after(drags.carry(index, size_m))) for index in tried)
-        prospects = np.array([self._critic.prospect(result, rng) for result in results])
+        prospects = np.array(
+            [1 if _is_done(heap, each.coverage) else self._critic.prospect(each, rng) for each in results]
+        )
         merits = _TRUST_IN_TRIALS * prospects + (1 - _TRUST_IN_TRIALS) * worths[tried]
         return Choices(as_points(np.array(drags).T[tried]) * size_m, merits / TEMPERATURE)
+
+
+def _is_done(heap: Heap, true_coverage: float) -> bool:
+    return true_coverage > ENOUGH_COVERAGE and not heap.will_fold

@@ -100,10 +100,13 @@ class Tracker(Policy):
         if self._twin:
             self._twin.update(observation, self._aim.end if self._aim and self._aim.sure else None)
 
+    def _judge_heap(self, heap: Heap) -> Verdict:
+        return heap.judge()
+
     def _flatten(self, observation: Observation) -> Proposal:
         heap = Heap(observation, self._flat) if self._heap is None else self._heap.followed_by(self._made, observation)
         self._heap = heap = replace(heap, will_fold=self.will_fold)
-        self._made, verdict = None, heap.judge()
+        self._made, verdict = None, self._judge_heap(heap)
         if verdict.call is not Call.REACHED:
             return _with_verdict(self._flattener.flatten(heap), verdict)
         if self._twin and self._twin.cloth is None:
