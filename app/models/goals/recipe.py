@@ -135,6 +135,7 @@ def step_on(step: Step, cloth: Cloth, marks: Marks | None = None) -> Carry:
     marks, ends_m = _with_corners(marks or _own_marks(cloth.mesh)), []
     for move in step:
         rest_m = [_rest_m(point, marks) for point in move.points]
+        rest_m[0] = cloth.mesh.within(rest_m[0])  # halfway between a waistband's ends may be thin air
         pick, first, *second = cloth.mesh.carry(rest_m, cloth.positions_m)[:, :2] @ (1, 1j)
         place = first + np.conj(pick - first) * np.exp(2j * np.angle(second[0] - first)) if second else first
         ends_m.append([(pick.real, pick.imag), (place.real, place.imag)])
