@@ -1,10 +1,12 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from app.models.errors import BadInput
-from app.models.goals.recipe import builtin_goal_names, read_recipe
+from app.models.goals.recipe import builtin_goal_names, read_recipe, step_on
+from tests.garment_cell import garment, keypoint_m
 
 MANUAL = (Path(__file__).parents[3] / "docs/goals.md").read_text(encoding="utf-8")
 
@@ -37,3 +39,13 @@ def test_the_manuals_examples_read_as_described(tmp_path):
 
 def test_the_manual_lists_every_built_in_goal():
     assert [name for name in builtin_goal_names() if f"| `{name}` |" not in MANUAL] == []
+
+
+def test_a_pick_in_the_air_above_a_dipping_waistband_takes_hold_of_the_hem():
+    shorts = garment("shorts", seed=3)
+    between_m = keypoint_m(shorts, "waist_left", "waist_right").mean(axis=0)[:2]
+    pick_m = step_on(read_recipe("shorts").steps[1], shorts).picks_m[1]
+    gaps_m = [np.linalg.norm(shorts.positions_m[:, :2] - each, axis=1).min() for each in (between_m, pick_m)]
+    assert gaps_m[0] > 0.015
+    assert gaps_m[1] < 0.001
+    assert np.linalg.norm(pick_m - between_m) == pytest.approx(gaps_m[0], abs=0.001)
