@@ -26,8 +26,8 @@ analysis = Analysis(
     binaries=binaries,
     datas=datas,
     hiddenimports=modules,
-    # A cluster's nodes run a Python installation. The rest come with optional imports of our libraries.
-    excludes=["ray", "hypothesis", "mypy", "pytest", "tkinter", "OpenGL"],
+    # A cluster's nodes run a Python installation. The rest are developers' tools, or optional to our libraries.
+    excludes=["ray", "onnxscript", "hypothesis", "mypy", "pytest", "tkinter", "OpenGL"],
     module_collection_mode={"app": "py"},  # numba keeps its cache beside a kernel's source
 )
 program = EXE(PYZ(analysis.pure), analysis.scripts, [("u", None, "OPTION")], exclude_binaries=True, name="foldstation")
