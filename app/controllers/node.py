@@ -11,13 +11,15 @@ from pathlib import Path
 from typing import Any
 
 from app.controllers.parcels import Mirror, Parcel
-from app.controllers.workers import prepare_worker
+from app.hardware.locks import give_way_to_armed_cells
 from app.models.errors import BadInput, FoldstationError
+
+_give_way = cache(give_way_to_armed_cells)
 
 
 def run_job(shared: Parcel, own: Parcel, run: str, callers_fingerprint: str) -> Parcel:
     """The result or an error for the user, with the files that were made."""
-    prepare_worker()
+    _give_way()
     # Of one name for all of a worker's jobs, so that what is cached by its path, such as a network, is loaded once.
     mirror = Mirror(Path(tempfile.gettempdir()).resolve() / f"foldstation-{run}-{os.getpid()}")
     mirror.root.mkdir(0o700)

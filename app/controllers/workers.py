@@ -6,7 +6,8 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from functools import cache
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import TypeAlias, TypeVar
 
@@ -19,6 +20,8 @@ Result = TypeVar("Result")
 
 Workers: TypeAlias = int | str | None
 """A number of processes on this machine, the address of a Ray cluster, or None for a process on each core."""
+
+_THREADS = "OMP_NUM_THREADS"
 
 
 def in_parallel(
@@ -34,6 +37,7 @@ def in_parallel(
     A cluster's nodes do not see this machine's disk. A job there is given a copy of each file that it or `work` names
     by a `Path`, and of the further files and folders in `reads`. What it makes in the folder `writes` is brought back.
     """
+    work = partial(_on_one_thread, work)
     if not isinstance(workers, str):
         return _on_this_machine(work, jobs, min(workers or _cores(), len(jobs)))
     try:
@@ -43,11 +47,23 @@ def in_parallel(
     return on_cluster(workers, work, jobs, reads, writes)
 
 
-@cache
-def prepare_worker() -> None:
-    """Before a job imports its libraries."""
-    os.environ["OMP_NUM_THREADS"] = os.environ["OPENCV_FOR_THREADS_NUM"] = "1"
-    give_way_to_armed_cells()
+def _on_one_thread(work: Callable[[Job], Result], job: Job) -> Result:
+    """A network's answer differs in its last digits with the number of threads, and a simulation magnifies that."""
+    import cv2
+
+    with ExitStack() as undo:
+        undo.callback(cv2.setNumThreads, cv2.getNumThreads())
+        cv2.setNumThreads(1)
+        if torch := sys.modules.get("torch"):
+            undo.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(1)
+        # For a later import of torch, and for the process of a lab's policy.
+        if (earlier := os.environ.get(_THREADS)) is None:
+            undo.callback(os.environ.pop, _THREADS)
+        else:
+            undo.callback(os.environ.update, {_THREADS: earlier})
+        os.environ[_THREADS] = "1"
+        return work(job)
 
 
 def _cores() -> int:
@@ -74,4 +90,5 @@ def _join_pool() -> None:
         os._exit(1)  # or the workers of a killed command would wait for jobs for ever
 
     threading.Thread(target=end_with, args=(multiprocessing.parent_process(),), daemon=True).start()
-    prepare_worker()
+    os.environ[_THREADS] = "1"  # before a job's libraries start threads of their own
+    give_way_to_armed_cells()

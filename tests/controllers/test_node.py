@@ -41,7 +41,7 @@ def lab(tmp_path, monkeypatch):
     (lab := tmp_path / "le labo").mkdir()
     monkeypatch.setenv("XDG_DATA_HOME", str(lab / "data"))
     monkeypatch.setitem(sys.modules, "app.controllers.cluster", SimpleNamespace(on_cluster=on_cluster))
-    monkeypatch.setattr(node, "prepare_worker", lambda: None)
+    monkeypatch.setattr(node, "_give_way", lambda: None)
     return lab
 
 

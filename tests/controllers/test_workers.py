@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 
+import cv2
 import pytest
 
 from app.controllers.workers import in_parallel
@@ -13,6 +14,15 @@ from app.controllers.workers import in_parallel
 for _ in in_parallel(abs, range(4), 2):
     os.kill(os.getpid(), signal.SIGKILL)
 """
+
+
+def test_a_job_has_one_thread_even_in_the_callers_process(monkeypatch):
+    def threads(_=None):
+        return cv2.getNumThreads(), os.environ.get("OMP_NUM_THREADS")
+
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    earlier = threads()
+    assert list(in_parallel(threads, [0], 1)) == [(1, "1")] and threads() == earlier
 
 
 def test_a_dead_worker_is_told_in_a_line():
