@@ -53,7 +53,7 @@ def write_graph(policy: str) -> None:
     model = optimize(program.model, output_size_limit=_LARGEST_CONSTANT)
     onnx_ir.passes.common.ClearMetadataAndDocStringPass()(model)  # it holds paths of this computer
     proto = onnx_ir.to_proto(model)
-    del proto.graph.value_info[:]
+    del proto.graph.value_info[:], proto.graph.input[1:]
     graph_path(type(network)).write_bytes(proto.SerializeToString())
 
 
