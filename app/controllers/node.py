@@ -29,6 +29,7 @@ def run_job(shared: Parcel, own: Parcel, run: str, callers_fingerprint: str) -> 
             return mirror.pack((None, BadInput(problem)), ())
         (work, writes), job = shared.unpack(mirror.path_of), own.unpack(mirror.path_of)
         given = _files_in(writes)
+        outcome: tuple[Any, FoldstationError | None]
         try:
             outcome = work(job), None
         except FoldstationError as error:

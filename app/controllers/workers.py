@@ -68,7 +68,9 @@ def _on_one_thread(work: Callable[[Job], Result], job: Job) -> Result:
 
 def _cores() -> int:
     """On a shared server, only those that this process was allotted."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return min(os.cpu_count() or 1, 61)  # the most that Windows allows a pool
 
 
 def _on_this_machine(work: Callable[[Job], Result], jobs: Sequence[Job], processes: int) -> Iterator[Result]:

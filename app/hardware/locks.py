@@ -18,9 +18,6 @@ from urllib.parse import quote
 
 from app.models.errors import DeviceFault, StorageFault
 
-if sys.platform != "win32":
-    import fcntl
-
 _ARMED = "armed"
 _LOOKING_PERIOD_S = 0.25
 _GLANCE_S = 0.05
@@ -45,6 +42,8 @@ class ArmedNotice:
 
     def post(self) -> None:
         if sys.platform != "win32" and not self._locks:
+            import fcntl
+
             lock = _open(_ARMED)
             fcntl.flock(lock, fcntl.LOCK_SH)
             self._locks.append(lock)
@@ -59,6 +58,7 @@ def give_way_to_armed_cells(announce: bool = False) -> None:
     """From now on, this process sleeps while any real cell is armed: a late packet stops an arm in mid-move."""
     if sys.platform == "win32":
         return
+    import fcntl
 
     def wait(*_: object) -> None:
         lock = _open(_ARMED)

@@ -26,7 +26,7 @@ def with_files(protocol: Protocol, files: Mapping[str, Path]) -> Protocol:
     """The protocol, with `named_files` where they lie now."""
 
     def moved(name: str | None) -> str | None:
-        return str(files[name]) if name in files else name
+        return str(files[name]) if name and name in files else name
 
     policies = []
     for entry in protocol.study.policies:
