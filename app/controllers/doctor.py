@@ -12,7 +12,6 @@ from importlib.resources import files
 from pathlib import Path
 
 import platformdirs
-from safetensors import SafetensorError, safe_open
 
 from app.hardware.arms.franka import FrankaSettings
 from app.hardware.arms.ur import UrSettings
@@ -23,6 +22,7 @@ from app.hardware.settings import DeviceSettings, Finding
 from app.models.errors import FoldstationError
 from app.models.frame import Frame
 from app.models.layout import Mode
+from app.models.learning.cards import read_card
 
 _QT_LIBRARIES = {
     "libEGL.so.1": "libegl1",
@@ -49,7 +49,7 @@ def examine_installation() -> dict[str, list[Finding]]:
     extras = [extra.finding() for extra in (FrankaSettings.extra, UrSettings.extra, REALSENSE)]
     return {
         "Qt": [_qt_libraries()],
-        "weights": [_weights(Path(str(files("app.resources"))) / "weights" / "flow.safetensors")],
+        "weights": [_weights(Path(str(files("app.resources"))) / "weights")],
         "extras": [
             each if each.ok else Finding(f"{each.what} Only its devices need it. {each.mend}") for each in extras
         ],
@@ -118,12 +118,15 @@ def _loads(library: str) -> bool:
     return True
 
 
-def _weights(path: Path) -> Finding:
-    try:
-        with safe_open(path, "numpy") as file:
-            return Finding(f"{path.name} holds {len(file.keys())} tensors.")
-    except (OSError, SafetensorError):
-        return Finding(f"{path} is missing or damaged.", "Install Foldstation again.")
+def _weights(folder: Path) -> Finding:
+    """The default policy's must be there, and all that are there must open."""
+    paths = sorted({folder / "flow.safetensors", *folder.glob("*.safetensors")})
+    for path in paths:
+        try:
+            read_card(path)
+        except FoldstationError:
+            return Finding(f"{path} is missing or damaged.", "Install Foldstation again.")
+    return Finding(f"The {len(paths)} shipped files open.")
 
 
 def _folder(purpose: str, path: Path) -> Finding:
