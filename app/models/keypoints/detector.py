@@ -18,7 +18,7 @@ from app.models.keypoints.silhouettes import guesses
 from app.models.keypoints.views import View, nearer_view, overview
 from app.models.learning.weights import Weights, load_weights, shipped_weights
 
-_SHAPE_SHOWS_PX = 85
+_SHAPE_SHOWS_PX = 60
 """A cloth that spans less of the overview is looked at again before its outline is trusted."""
 _SURE, _UNMISTAKABLE = 0.6, 0.7
 """Merits."""
@@ -72,7 +72,9 @@ class Detector:
         kind = kind or (last.kind if is_cloth > 0.5 else None)
         if kind is None:
             return Detection(None, 1 - is_cloth, np.empty((0, 3)), last.view, last.answer.mask[0].numpy())
-        return Detection(kind, is_cloth * last.beliefs[kind], last.points(kind), last.view, last.answer.mask[0].numpy())
+        belief = is_cloth * last.beliefs[kind]
+        points = last.points(kind) * (1, 1, belief if kind == last.kind else 1)
+        return Detection(kind, belief, points, last.view, last.answer.mask[0].numpy())
 
     def _search(self, color: ColorImage, view: View, on_mat: bool = False) -> tuple[Look, float]:
         """The best look, and the log odds of a cloth."""

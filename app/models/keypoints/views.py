@@ -9,7 +9,7 @@ from app.models.arrays import Affine, ColorImage, Floats, Pixels
 from app.models.geometry import similarity, transform
 
 CLOSE_UP_PX = 192
-_OVERVIEW_PX = 144
+_OVERVIEW_PX = 176
 """The side of a square with about as many pixels."""
 _NEARER_PX = 128
 
