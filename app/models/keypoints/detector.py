@@ -16,6 +16,7 @@ from app.models.keypoints.choosing import POLICY
 from app.models.keypoints.look import MOST_CLOSE_UPS, Look, close_ups
 from app.models.keypoints.silhouettes import guesses
 from app.models.keypoints.views import View, nearer_view, overview
+from app.models.learning.answering import answering
 from app.models.learning.weights import Weights, load_weights, shipped_weights
 
 _SHAPE_SHOWS_PX = 60
@@ -58,7 +59,7 @@ class Detector:
     """Finds the cloth in the whole picture, and then its keypoints in a close-up that sets it upright."""
 
     def __init__(self, weights: Weights) -> None:
-        self.sha256, self._network = weights.sha256, weights.network.fused()
+        self.sha256, self._network = weights.sha256, answering(weights.network)
 
     @torch.inference_mode()
     def detect(self, color: ColorImage, kind: str | None = None, cloth_px: Pixels | None = None) -> Detection:
