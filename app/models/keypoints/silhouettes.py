@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from app.models.arrays import Floats, Pixels
 from app.models.cloth.patterns import random_pattern
-from app.models.keypoints.views import squaring_rad, uprighting_rad
+from app.models.keypoints.views import squaring_rad
 
 _PATTERNS = {"towel": 60, "tshirt": 120, "shorts": 120}
 _TURNS, _RINGS = 72, 16
@@ -30,15 +30,14 @@ def guesses(outline_px: Pixels, count: int) -> list[Guess]:
     kinds, spectra, energies = _bank()
     shared = np.fft.irfft(np.einsum("ptr,tr->pt", spectra, np.fft.rfft(seen, axis=0)), axis=1)
     misfits = energies[:, None] - 2 * shared
+    angles = misfits.argmin(axis=1) * 2 * np.pi / _TURNS
+    uprighting = np.arctan2(*(-unwhitening @ [np.sin(angles), -np.cos(angles)]))
+    turns = np.where(np.equal(kinds, "towel"), squaring_rad(outline_px), uprighting)
+    left = np.argsort(misfits.min(axis=1))
     found: list[Guess] = []
-    for pattern in np.argsort(misfits.min(axis=1)):
-        angle = misfits[pattern].argmin() * 2 * np.pi / _TURNS
-        up = unwhitening @ (np.sin(angle), -np.cos(angle))
-        turn = squaring_rad(outline_px) if kinds[pattern] == "towel" else uprighting_rad(up)
-        if all(np.cos(turn - other.turn_rad) < np.cos(_APART_RAD) for other in found):
-            found.append(Guess(kinds[pattern], turn))
-        if len(found) == count:
-            break
+    while len(left) and len(found) < count:
+        found.append(Guess(kinds[left[0]], float(turns[left[0]])))
+        left = left[np.cos(turns[left] - turns[left[0]]) < np.cos(_APART_RAD)]
     return found
 
 
