@@ -65,10 +65,15 @@ def _inside_m(pick_m: Points2, observation: Observation, inset_m: float) -> Poin
     depths_m = (to_outside - 0.5) * grid.cell_m
     if grid.sample(depths_m, [pick_m])[0] >= inset_m:
         return pick_m
-    cells_m = grid.to_table(np.argwhere(observation.mask)[:, ::-1])
+    # No cell that matters is further off than the nearest one of the outline, and the insets beyond it.
+    reach_m = np.linalg.norm(observation.outline_m - pick_m, axis=1).min() + _FURTHEST_INSETS * inset_m
+    middle, reach = grid.to_cells(pick_m), reach_m / grid.cell_m + 1
+    (left, top), (right, bottom) = np.maximum([middle - reach, middle + reach + 1], 0).astype(int)
+    rows, columns = (np.argwhere(observation.mask[top:bottom, left:right]) + np.array([top, left])).T
+    cells_m = grid.to_table(np.column_stack([columns, rows]))
     distances_m = np.linalg.norm(cells_m - pick_m, axis=1)
     near = distances_m <= distances_m.min() + _FURTHEST_INSETS * inset_m
-    shortfalls_m = np.maximum(inset_m - depths_m[observation.mask][near], 0.0)
+    shortfalls_m = np.maximum(inset_m - depths_m[rows, columns][near], 0.0)
     return cells_m[near][np.lexsort([distances_m[near], shortfalls_m])[0]]
 
 
