@@ -42,6 +42,7 @@ class Station:
         self._weights = {options.policy: options.weights}
         self._connected: tuple[Cell, Gate] | None = None
         self._stop_asked = False
+        self.stops_asked = 0
         self._thread = threading.current_thread()
         self._event_loop: asyncio.AbstractEventLoop | None = None
 
@@ -74,6 +75,7 @@ class Station:
     def stop(self) -> None:
         """Callable from any thread. The arms come first; the record and the listener follow."""
         repeated, self._stop_asked = self._stop_asked, True
+        self.stops_asked += 1
         if connected := self._connected:
             connected[1].stop()
         if not repeated:
