@@ -119,7 +119,7 @@ class Folding:
 
     def release(self) -> None:
         """Release the stop and clear faults. Nothing moves: recovery is offered where the arms need it."""
-        self._jobs.queue(acting.release)
+        self._jobs.queue(acting.release, self._station.stops_asked)
 
     def arm(self) -> None:
         """Allow motion. Ask first whether the hardware emergency stop is within reach."""
