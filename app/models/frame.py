@@ -17,6 +17,9 @@ _MAX_DEPTH_BITS = np.float32(MAX_DEPTH_M).view(np.uint32)
 """Read as integers, floats keep their order, and negative ones and NaN come after all others."""
 _ASPECT_TOLERANCE = 0.01
 
+# Once it has freed a block this large, glibc keeps such blocks for reuse. Fresh pages double the time of a live frame.
+np.empty(24 << 20, np.uint8)
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Frame:

@@ -59,7 +59,7 @@ class Scene:
         for gripper in grippers:
             self._draw(_gripper_surface(*gripper), color, depth_m)
         rng = self._watching_rng if exposures == 1 else self._merging_rng
-        color, depth_m = self._sensor.read(color, depth_m, exposures, rng)
+        self._sensor.spoil(color, depth_m, exposures, rng)
         return Frame(color=color, depth_m=depth_m, intrinsics=self.viewpoint.intrinsics)
 
     def _cloth_surface(self, cloth: Cloth) -> Surface:

@@ -36,14 +36,15 @@ class Sensor:
         shape = rows + _SLACK_PX, columns + _SLACK_PX
         self._depth_m = blotches(rng, *shape, size_px=columns / 100) * np.float32(noise.depth_m)
         gaps = blotches(rng, *shape, size_px=columns / 160)
-        self._read = (gaps >= np.quantile(gaps[::3, ::3], noise.holes)) | (noise.holes == 0)
-        self._grain = np.rint(rng.standard_normal((*shape, 1), np.float32) * noise.color).astype(np.int8).repeat(3, 2)
+        self._holes = (gaps < np.quantile(gaps[::3, ::3], noise.holes)) & (noise.holes > 0)
+        grain = np.rint(rng.standard_normal(shape, np.float32) * noise.color).astype(np.int8)
+        # Apart, because OpenCV adds pictures of one type several times as fast.
+        self._lighter, self._darker = (cv2.merge([np.maximum(part, 0).view(np.uint8)] * 3) for part in (grain, -grain))
 
-    def read(
-        self, color: ColorImage, depth_m: DepthImage, exposures: int, rng: np.random.Generator
-    ) -> tuple[ColorImage, DepthImage]:
+    def spoil(self, color: ColorImage, depth_m: DepthImage, exposures: int, rng: np.random.Generator) -> None:
         top, left = rng.integers(_SLACK_PX, size=2)
         cut = np.s_[top : top + depth_m.shape[0], left : left + depth_m.shape[1]]
         left_over = 1.0 if self._noise.steady else exposures**-0.5
-        noisy_m = cv2.scaleAdd(self._depth_m[cut], left_over * rng.choice([-1.0, 1.0]), depth_m) * self._read[cut]
-        return cv2.add(color, self._grain[cut], dtype=cv2.CV_8U), noisy_m
+        cv2.scaleAdd(self._depth_m[cut], left_over * rng.choice([-1.0, 1.0]), depth_m, depth_m)
+        np.copyto(depth_m, 0, where=self._holes[cut])
+        cv2.subtract(cv2.add(color, self._lighter[cut], color), self._darker[cut], color)
