@@ -1,13 +1,10 @@
 """One network for every kind of cloth: its type, its mask, which way is up, and a heatmap for each keypoint."""
 
-from copy import deepcopy
-from itertools import pairwise
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.nn.utils import fuse_conv_bn_eval
 
 from app.models.garments import KEYPOINTS
 from app.models.keypoints.coco import HIDDEN, VISIBLE
@@ -55,16 +52,6 @@ class KeypointNetwork(Network):
 
     def prepare(self) -> None:
         self.encoder.load_pretrained()
-
-    def fused(self) -> "KeypointNetwork":
-        """A copy for answering only, with each normalisation folded into the convolution before it."""
-        copy = deepcopy(self).eval()
-        for module in list(copy.modules()):
-            for (first, conv), (second, norm) in pairwise(list(module.named_children())):
-                if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
-                    setattr(module, first, fuse_conv_bn_eval(conv, norm))
-                    setattr(module, second, nn.Identity())
-        return copy
 
     def forward(self, pictures: Tensor) -> Answer:
         """From (batch, rows, columns, 3) bytes, with sides that 32 divides."""

@@ -1,7 +1,7 @@
 """A head that points at one spot of a map, more finely than its cells."""
 
 from math import isqrt
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
@@ -89,7 +89,7 @@ class PointHead(nn.Module):
             nearness = (0.1 + lengths).reciprocal()
             geometry = torch.cat([ways, 2 * ways * nearness, lengths, 0.4 * nearness], dim=1).flatten(1, 2)
             hidden.baddbmm_(self.from_geometry.weight.expand(hidden.shape[0], -1, -1), geometry)
-        for layer in (self.vote[1], self.vote[3]):
+        for layer in cast(list[nn.Linear], [self.vote[1], self.vote[3]]):
             hidden = torch.baddbmm(layer.bias[:, None], layer.weight.expand(hidden.shape[0], -1, -1), hidden.relu_())
         points = centres.add(hidden[:, 1:3].tanh(), alpha=2 * self.span * _REACH_CELLS / features.shape[-1])
         spreads = _LEAST_SPREAD + 0.1 * hidden[:, 3].sigmoid()

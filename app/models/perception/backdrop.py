@@ -114,4 +114,4 @@ def _palette(shade: Floats) -> Indices:
     """The bins that, with their neighbours, hold a fair share of these colours."""
     bins, counts = np.unique(_bin_of(shade), return_counts=True)
     near, index = np.unique((bins[:, None] + _NEIGHBOURS).ravel(), return_inverse=True)
-    return near[np.bincount(index, np.repeat(counts, len(_NEIGHBOURS))) > _MIN_SHARE * len(shade)]
+    return near[np.bincount(index, np.repeat(counts, len(_NEIGHBOURS))) > _MIN_SHARE * len(shade)].astype(int)
