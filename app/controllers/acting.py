@@ -64,8 +64,9 @@ async def dry_run(station: Station, offer: int) -> None:
     station.update(notice="The dry run is done.")
 
 
-async def release(station: Station) -> None:
-    if station.state.stopped:
+async def release(station: Station, stops_asked: int) -> None:
+    """A release may wait for its turn, and does not undo a stop that came meanwhile."""
+    if station.state.stopped and stops_asked == station.stops_asked:
         await station.release()
         await deciding.refresh(station)
 

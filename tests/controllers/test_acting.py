@@ -76,6 +76,12 @@ def test_a_stop_stays_latched_through_a_change_of_cell(opened):
     assert operator.release().can_confirm
 
 
+def test_a_release_that_waits_for_its_turn_does_not_undo_a_later_stop(opened):
+    operator = opened()
+    assert operator.at_once(operator.folding.stop, operator.folding.release, operator.folding.stop).stopped
+    assert operator.release().can_confirm
+
+
 def test_closing_in_mid_move_stops_the_arms_and_ends_the_session(opened):
     operator, closing = opened(), []
     operator.when_carrying(lambda: closing.append(asyncio.ensure_future(operator.folding.close())))
