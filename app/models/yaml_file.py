@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from app.models.errors import BadInput
-from app.models.schema import MAX_BYTES, Model, read_checked, validated  # noqa: F401
+from app.models.schema import MAX_BYTES, Model, read_checked
 from app.models.storage import write_whole
 
 MAX_NESTING = 20
