@@ -83,7 +83,7 @@ def test_quitting_says_where_the_poses_are(foldstation, monkeypatch, tmp_path):
 
 @pytest.mark.parametrize(
     ("arguments", "problem"),
-    [((), "needs a person at a terminal"), (("--cell", "sim"), "not a real cell"), (("--cell", "ur55"), "'ur5'")],
+    [((), "needs a person at a Unix terminal"), (("--cell", "sim"), "not a real cell"), (("--cell", "ur55"), "'ur5'")],
 )
 def test_it_does_not_start_without_a_person_or_a_real_cell(foldstation, arguments, problem):
     code, _, said = foldstation("calibrate", *arguments)
