@@ -25,8 +25,11 @@ _SURE, _UNMISTAKABLE = 0.6, 0.7
 """Merits."""
 _PLAIN = 0.8
 """Levels by which a mat's shading strays from its surroundings. The faintest wrinkles do more."""
-_NO_CLOTH, _BENEFIT_OF_DOUBT, _ON_A_MAT = -2.0, 0.5, 2.0
+_NO_CLOTH, _LIKE_A_TOWEL, _ON_SECOND_SIGHT = -2.0, 5.0, 1.5
 """As log odds."""
+_MAT_SHARE = 0.3
+"""A "towel" that covers this much of the picture may be a mat with the cloth on it."""
+_ZOOMS = 1.8, 0.75
 _ASKEW_RAD = 0.3
 _ILL_FRAMED = 0.2
 """A close-up is taken again if the cloth in it asks for a frame that differs by this share of its side."""
@@ -68,7 +71,7 @@ class Detector:
             last = self._best_close_up(color, close_ups(cloth_px, guesses(cloth_px, MOST_CLOSE_UPS)))
             odds = np.inf
         else:
-            last, odds = self._search(color, overview(color.shape[1], color.shape[0]))
+            last, odds = self._search_until_sure(color)
         is_cloth = float(expit(odds))
         kind = kind or (last.kind if is_cloth > 0.5 else None)
         if kind is None:
@@ -76,6 +79,18 @@ class Detector:
         belief = is_cloth * last.beliefs[kind]
         points = last.points(kind) * (1, 1, belief if kind == last.kind else 1)
         return Detection(kind, belief, points, last.view, last.answer.mask[0].numpy())
+
+    def _search_until_sure(self, color: ColorImage) -> tuple[Look, float]:
+        """From afar a small towel passes for a box, and from near a faint cloth falls into pieces."""
+        whole = overview(color.shape[1], color.shape[0])
+        best, best_odds = self._search(color, whole)
+        for zoom in _ZOOMS:
+            if best_odds > 0 and best.merit > _SURE:
+                break
+            look, odds = self._search(color, whole.changed(zoom * np.eye(2)))
+            if odds > _ON_SECOND_SIGHT and look.merit > (_SURE if best_odds < 0 else best.merit):
+                best, best_odds = look, odds
+        return best, best_odds
 
     def _search(self, color: ColorImage, view: View, on_mat: bool = False) -> tuple[Look, float]:
         """The best look, and the log odds of a cloth."""
@@ -86,16 +101,16 @@ class Detector:
             return last, -np.inf
         last = self._best_close_up(color, last.next_views())
         cloth_px = rough_px if last.cloth_px is None else last.cloth_px
-        if last.kind == "towel" and _lies_like_a_mat(cloth_px, color):
-            if on_mat or _is_plain(last.view.of(color)):
+        if last.kind == "towel" and cv2.contourArea(np.float32(cloth_px)) > _MAT_SHARE * color[..., 0].size:
+            if on_mat or (_lies_like_a_mat(cloth_px, color) and _is_plain(last.view.of(color))):
                 return last, -np.inf
             inner, odds = self._search(color, nearer_view(cloth_px, margin=0.85), on_mat=True)
-            if odds > _ON_A_MAT:
+            if odds > _ON_SECOND_SIGHT and inner.merit > _SURE:
                 return inner, odds
         if last.kind != "towel" and last.merit > _UNMISTAKABLE:
             return last, last.odds_of_cloth
         # From near, a towel is much like a box, so the close-up may only speak against it: also by its lack of points.
-        return last, first.odds_of_cloth + min(_BENEFIT_OF_DOUBT, last.odds_of_cloth) - 6 * max(0, _SURE - last.merit)
+        return last, first.odds_of_cloth + min(0, last.odds_of_cloth - _LIKE_A_TOWEL) - 6 * max(0, _SURE - last.merit)
 
     def _best_close_up(self, color: ColorImage, views: list[View]) -> Look:
         looks: list[Look] = []

@@ -9,8 +9,8 @@ from app.models.arrays import Affine, ColorImage, Floats, Pixels
 from app.models.geometry import similarity, transform
 
 CLOSE_UP_PX = 192
-_OVERVIEW_PX = 176
-"""The side of a square with about as many pixels."""
+_OVERVIEW_PX = 160
+"""The side of a square with about as many pixels. It must not round to a close-up's."""
 _NEARER_PX = 128
 
 
@@ -54,8 +54,8 @@ def overview(width: int, height: int, size_px: tuple[int, int] | None = None) ->
 
 
 def nearer_view(cloth_px: Pixels, margin: float = 1.4) -> View:
-    """With room for what the overview missed."""
-    return close_up(cloth_px, side_px=_NEARER_PX, margin=margin)
+    """With room for what the overview missed; or, with a margin under 1, of the inside of a rectangle."""
+    return close_up(cloth_px, squaring_rad(cloth_px) if margin < 1 else 0, _NEARER_PX, margin)
 
 
 def close_up(cloth_px: Pixels, turn_rad: float = 0.0, side_px: int = CLOSE_UP_PX, margin: float = 1.2) -> View:
