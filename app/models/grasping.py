@@ -61,15 +61,16 @@ def _inside_m(pick_m: Points2, observation: Observation, inset_m: float) -> Poin
     if not inset_m:
         return pick_m
     grid = observation.grid
-    to_outside = cv2.distanceTransform(observation.mask.astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-    depths_m = (to_outside - 0.5) * grid.cell_m
+    # No cell that matters is further off than the nearest one of the outline, and the insets beyond it.
+    reach_m = np.linalg.norm(observation.outline_m - pick_m, axis=1).min() + (_FURTHEST_INSETS + 1) * inset_m
+    middle, reach = grid.to_cells(pick_m), reach_m / grid.cell_m + 3
+    (left, top), (right, bottom) = np.maximum([middle - reach, middle + reach + 1], 0).astype(int)
+    part, depths_m = np.s_[top:bottom, left:right], np.zeros(observation.mask.shape, np.float32)
+    to_outside = cv2.distanceTransform(observation.mask[part].astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    depths_m[part] = (to_outside - 0.5) * grid.cell_m
     if grid.sample(depths_m, [pick_m])[0] >= inset_m:
         return pick_m
-    # No cell that matters is further off than the nearest one of the outline, and the insets beyond it.
-    reach_m = np.linalg.norm(observation.outline_m - pick_m, axis=1).min() + _FURTHEST_INSETS * inset_m
-    middle, reach = grid.to_cells(pick_m), reach_m / grid.cell_m + 1
-    (left, top), (right, bottom) = np.maximum([middle - reach, middle + reach + 1], 0).astype(int)
-    rows, columns = (np.argwhere(observation.mask[top:bottom, left:right]) + np.array([top, left])).T
+    rows, columns = (np.argwhere(observation.mask[part]) + np.array([top, left])).T
     cells_m = grid.to_table(np.column_stack([columns, rows]))
     distances_m = np.linalg.norm(cells_m - pick_m, axis=1)
     near = distances_m <= distances_m.min() + _FURTHEST_INSETS * inset_m
