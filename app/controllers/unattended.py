@@ -10,6 +10,7 @@ from app.models.layout import Mode
 from app.models.proposal import Call
 
 MOST_LIVE_ACTIONS = 12
+_FOLDABLE_COVERAGE = 0.9
 
 
 async def run_to_end(
@@ -20,7 +21,8 @@ async def run_to_end(
 ) -> None:
     """Where it ends early without an error, the state's notice says why.
 
-    A simulation gives up a sub-goal that it cannot reach, and goes on. A real cell ends there, or at `most_actions`.
+    A simulation gives up a sub-goal that it cannot reach, and goes on, unless that leaves a heap. A real cell ends
+    there, or at `most_actions`.
     """
     if station.state.goal is None or station.state.goal_in_making:
         raise BadInput("There is no goal to run to. Choose one first.")
@@ -30,7 +32,7 @@ async def run_to_end(
     try:
         while (state := station.state).unattended and not state.progress.finished:
             live, dead_end = state.mode is Mode.LIVE, _dead_end(state)
-            if dead_end and not live:
+            if dead_end and not live and not _is_still_a_heap(state):
                 station.update(error=None)
                 await deciding.skip(station)
                 station.update(notice=f"Sub-goal {state.subgoal_index + 1} was given up. {dead_end}")
@@ -54,6 +56,12 @@ def _dead_end(state: State) -> str | None:
     if state.progress.exhausted:
         return f"{state.progress.limit} actions did not reach the sub-goal."
     return (state.error or "The proposed action was refused.") if state.moves and not state.arms else None
+
+
+def _is_still_a_heap(state: State) -> bool:
+    """Folded as it lies, a heap can take a goal's outline and pass for it."""
+    coverage = state.proposal.verdict.coverage if state.proposal else None
+    return state.progress.flattening and coverage is not None and coverage < _FOLDABLE_COVERAGE
 
 
 def _doubt(state: State, last_step: int) -> str | None:
