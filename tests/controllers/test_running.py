@@ -63,3 +63,10 @@ def test_a_real_cell_moves_only_with_consent(half, live_cell, ask_each, answers,
     commands, answers = spy_on(live_cell), list(answers)
     result = run_goal(options(half, cell=live_cell), ask=lambda question: answers.pop(0), ask_each=ask_each)
     assert (bool(commands), result.reached, answers) == (moved, moved, [])
+
+
+def test_a_heap_whose_flattening_is_given_up_is_not_folded_as_it_lies(monkeypatch):
+    monkeypatch.setattr("app.controllers.progress.MAX_FLATTENING_ACTIONS", 1)
+    result = run_goal(Options(goal="double-triangle", start="crumpled", record=False))
+    assert (result.reached, result.actions) == (False, 1)
+    assert "did not reach" in result.problem
