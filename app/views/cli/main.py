@@ -1,5 +1,7 @@
 """The `foldstation` command. Commands import what is heavy only when they run, so that `--help` is instant."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -25,6 +27,8 @@ from app.views.cli import (
 )
 from app.views.cli.options import CellOption, FixedGoalOption, OutOption, PolicyOption, SeedOption, WeightsOption
 from app.views.cli.output import say
+
+_OBJECTS_PER_COLLECTION = 20_000
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 cli.command()(run.run)
@@ -74,10 +78,18 @@ def console(
     )
 
 
-def main() -> None:
+def prepare() -> None:
+    """Before any heavy import."""
+    # By default, imports set off full collections that take a tenth of their time, and each stall a window for 100 ms.
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    atexit.register(gc.freeze)  # or the last collection searches all of torch
     # Numeric threads that spin while they wait make a decision many times slower as soon as a core is busy.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def main() -> None:
+    prepare()
     if sys.platform == "win32" and isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # a pipe would get a code page that lacks arrows
     try:
@@ -85,3 +97,7 @@ def main() -> None:
     except FoldstationError as error:
         say(f"Error: {error}")
         sys.exit(2)
+
+
+if __name__ == "__main__":
+    main()

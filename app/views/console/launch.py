@@ -17,12 +17,12 @@ if TYPE_CHECKING:
     from app.views.console.window import Console
 
 _SWITCH_INTERVAL_S = 0.0005
-_OBJECTS_PER_COLLECTION = 20_000
 
 
 def launch(**options: Any) -> int:
     """Takes the fields of `Options`."""
-    app = application()  # Its setting of the collector speeds up the imports below.
+    app = application()
+    gc.disable()  # until `_leave_libraries_alone`
     from app.controllers.options import Options
     from app.views.console.window import Console
 
@@ -32,7 +32,7 @@ def launch(**options: Any) -> int:
         _outlive_errors(console, loop)
         for ending in (signal.SIGINT, signal.SIGTERM):
             signal.signal(ending, lambda *_: loop.call_soon(console.close))
-        loop.run_until_complete(console.operate())
+        loop.run_until_complete(asyncio.gather(console.operate(), _leave_libraries_alone(console)))
     return 0
 
 
@@ -42,14 +42,19 @@ def application() -> QApplication:
         raise BadInput("There is no display for the console. Use a desktop or `ssh -X`, or `foldstation run GOAL`.")
     # Each of Qt's calls into Python waits this long for a busy worker thread; the default of 5 ms drops frames.
     sys.setswitchinterval(_SWITCH_INTERVAL_S)
-    # By default, loading numba and torch sets off full collections that each stall the window for 100 ms.
-    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     app = QApplication.instance() or QApplication(["foldstation"])
     assert isinstance(app, QApplication)
     app.setStyle("Fusion")
     app.setDesktopFileName("foldstation")
     app.setQuitOnLastWindowClosed(False)  # The session is closed after the window.
     return app
+
+
+async def _leave_libraries_alone(console: "Console") -> None:
+    """Numba and torch bring half a million objects for good. Each search of them for garbage would stall the window."""
+    await console.folding.idle()
+    gc.freeze()
+    gc.enable()
 
 
 def _outlive_errors(console: "Console", loop: asyncio.AbstractEventLoop) -> None:
