@@ -1,0 +1,97 @@
+"""Timing Foldstation as Python calls it."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from importlib.util import find_spec
+
+import torch
+
+from app import Frame, load_policy, observe
+from app.models.cloth.body import Cloth
+from app.models.cloth.fabric import Fabric
+from app.models.cloth.mesh import rectangle
+from app.models.cloth.particles import ParticleCloth
+from app.models.geometry import lifted
+from app.models.keypoints.dataset import unseen_picture
+from app.models.keypoints.detector import load_detector
+from app.models.learning.answering import answering
+from app.models.learning.weights import shipped_weights
+from app.models.learning.window import CHANNELS
+from app.models.observation import Observation
+from app.models.policies.policy import Policy
+from app.models.policies.views import VIEWS
+from app.models.records.recording import read_recording
+from app.views.speed.inputs import LARGE, LIVE, PHOTO, SMALL, Inputs, pixels
+from app.views.speed.timing import Timing, medians_ms, peak_mb
+
+PARTICLES = 600, 6000
+HAS_MUJOCO = find_spec("mujoco") is not None
+
+
+def folds(inputs: Inputs) -> Iterator[Timing]:
+    for particles in PARTICLES:
+        cloth = ParticleCloth(rectangle(0.3, 0.3, particles), Fabric())
+        yield _timed(inputs, "fold", f"{particles} particles", partial(_fold, cloth))
+    if HAS_MUJOCO:
+        from app.models.cloth.mujoco_cloth import MujocoCloth
+
+        peer = MujocoCloth(rectangle(0.3, 0.3, PARTICLES[0]), Fabric())
+        yield Timing("python", "fold in MuJoCo", f"{PARTICLES[0]} particles", *medians_ms(partial(_fold, peer), 1))
+
+
+def networks(inputs: Inputs) -> Iterator[Timing]:
+    """Each in both engines, so that the peer is judged by whichever suits it."""
+    for name, views in (("flow", 1), ("flow-paper", 1), ("flow", VIEWS)):
+        network = shipped_weights(name).network
+        pictures = torch.rand(views, CHANNELS, *[network.cells] * 2, generator=torch.manual_seed(inputs.seed))
+        for engine, infer in (("OpenCV", answering(network)), ("torch", torch.inference_mode()(network.infer))):
+            infer(pictures)
+            times_ms = medians_ms(partial(infer, pictures), inputs.repeats)
+            yield Timing("python", f"{name}'s networks", f"batch of {views} in {engine}", *times_ms)
+
+
+def pictures(inputs: Inputs) -> Iterator[Timing]:
+    alone, with_twin, detector = load_policy("flow", twin=False), load_policy("flow"), load_detector()
+    for size_px in (SMALL, LIVE, LARGE, PHOTO):
+        (flat, folded), timed = inputs.frames(size_px), partial(_timed, inputs, input=pixels(size_px))
+        goal = observe(folded)
+        alone.reset(observe(flat))
+        yield timed("observe", work=partial(observe, flat))
+        yield timed("frame to proposal", work=partial(_propose, alone, flat, goal))
+        assert flat.color is not None
+        yield timed("keypoints", work=partial(detector.detect, flat.color))
+        if size_px == LIVE:
+            yield timed("new cloth to proposal, with the twin", work=partial(_begin, with_twin, flat, goal))
+
+
+def garments(inputs: Inputs) -> Iterator[Timing]:
+    """The detector looks again while it is in doubt, so this is the median of different pictures."""
+    colors = iter([unseen_picture(inputs.seed, number)[0] for number in range(inputs.repeats + 1)])
+    (detect := load_detector().detect)(next(colors))
+    yield Timing("python", "keypoints", "synthetic pictures", *medians_ms(lambda: detect(next(colors)), inputs.repeats))
+
+
+def sessions(inputs: Inputs) -> Iterator[Timing]:
+    for steps in inputs.steps:
+        yield Timing("python", "record", f"{steps} steps", *medians_ms(partial(inputs.write_session, steps), 1))
+        yield _timed(inputs, "read", f"{steps} steps", partial(read_recording, inputs.session(steps)))
+
+
+def _timed(inputs: Inputs, job: str, input: str, work: Callable[[], object]) -> Timing:
+    work()  # the first call loads and compiles
+    return Timing("python", job, input, *medians_ms(work, inputs.repeats), peak_mb(work))
+
+
+def _fold(cloth: Cloth) -> None:
+    """Along a diagonal, from the grasp until it has settled."""
+    cloth.lay(lifted(cloth.mesh.rest_m, cloth.fabric.thickness_m / 2))
+    cloth.fold([(-0.15, -0.15)], [(0.15, 0.15)])
+
+
+def _propose(policy: Policy, frame: Frame, goal: Observation) -> None:
+    policy.propose(observe(frame), goal)
+
+
+def _begin(policy: Policy, frame: Frame, goal: Observation) -> None:
+    policy.reset(flat := observe(frame))
+    policy.propose(flat, goal)
