@@ -47,7 +47,7 @@ class MirrorPolicy(Policy):
 
     def propose(self, observation, goal):
         iou = float(observation.iou(goal))
-        if iou > 0.85:
+        if iou > 0.8:  # as in the product's verdict
             return Proposal(verdict=Verdict(Call.REACHED, "It fits.", iou))
         grid, kept = observation.grid, goal.grid.resample(goal.mask, observation.grid) > 0.5
         flap = cv2.morphologyEx((observation.mask & ~kept).astype(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5)))
