@@ -92,6 +92,7 @@ async def _decide(station: Station) -> None:
                 proposal = await _propose(station)
         progress = station.state.progress
         if not (proposal.reached or progress.finished or progress.exhausted):
+            await asyncio.sleep(0)  # A window draws the proposal first, so that it does not stall for both at once.
             await offering.offer_moves(station, Draft(proposal.moves))
     await station.recorder.flush()
 

@@ -14,7 +14,13 @@ from app.views.console.actions import Actions, CommandButton
 from app.views.console.labels import plain_label
 from app.views.console.theme import CALL_TONES, icon, set_tone
 
-_DESIGN_BUTTONS = {"drag_tool": "Drag", "line_tool": "Line", "flip": "Flip", "save_goal": "Save…"}
+_DESIGN_BUTTONS = {
+    "drag_tool": "Drag",
+    "line_tool": "Line",
+    "flip": "Flip",
+    "save_goal": "Save…",
+    "cancel_design": "Cancel",
+}
 
 
 class Banner(QFrame):

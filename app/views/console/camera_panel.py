@@ -1,6 +1,5 @@
 """The live picture, on which the operator clicks and drags."""
 
-import math
 from collections.abc import Callable
 from functools import partial
 
@@ -8,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QMouseEvent
 
-from app.controllers.draft import Handle, Pixel
+from app.controllers.draft import Pixel
 from app.controllers.folding import Folding
 from app.controllers.state import State
 from app.models.frame import Frame
@@ -16,7 +15,7 @@ from app.views.console.annotations import annotations
 from app.views.console.canvas import Canvas, SharedView
 from app.views.console.design_marks import design_marks, stroke_mark
 from app.views.console.keypoints.live import LiveKeypoints
-from app.views.console.overlays import HANDLE_RADIUS, Caption, Outline, Overlay
+from app.views.console.overlays import Caption, Outline, Overlay
 from app.views.console.pictures import camera_picture
 from app.views.console.theme import INK
 from app.views.console.tools import Tool
@@ -59,7 +58,7 @@ class CameraPanel(Canvas):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() is Qt.MouseButton.LeftButton:
             self._pressed_at, self._travelled = event.position(), False
-            self._drag = self._drag_from(self._pixel(event))
+            self._drag = self._drag_from(self.pixel_of(event))
         if self._drag is None:
             super().mousePressEvent(event)
         else:
@@ -69,12 +68,12 @@ class CameraPanel(Canvas):
         if self._drag is None:  # Moving the crosshair repaints every panel, which would hold up the ghost.
             super().mouseMoveEvent(event)
         if self._pressed_at is None:
-            over_handle = self.tool is Tool.MOVES and self._drag_from(self._pixel(event))
+            over_handle = self.tool is Tool.MOVES and self._drag_from(self.pixel_of(event))
             self.viewport().setCursor(Qt.CursorShape.OpenHandCursor if over_handle else Qt.CursorShape.CrossCursor)
             return
         self._travelled |= (event.position() - self._pressed_at).manhattanLength() > _CLICK_TRAVEL
         if self._drag and self._travelled:
-            self._drag(self._pixel(event), False)
+            self._drag(self.pixel_of(event), False)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
@@ -82,9 +81,9 @@ class CameraPanel(Canvas):
             return
         drag, self._drag, self._pressed_at = self._drag, None, None
         if not self._travelled:
-            self._click(self._pixel(event))
+            self._click(self.pixel_of(event))
         elif drag:
-            drag(self._pixel(event), True)
+            drag(self.pixel_of(event), True)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         """Its second click would put the place on top of the pick."""
@@ -101,10 +100,6 @@ class CameraPanel(Canvas):
             self._shown = frame
             self.set_picture(camera_picture(frame))
 
-    def _pixel(self, event: QMouseEvent) -> Pixel:
-        x, y = self.pixel_at(event).tolist()
-        return x, y
-
     def _click(self, pixel: Pixel) -> None:
         if self.tool is Tool.MOVES:
             self._folding.click(pixel)
@@ -119,13 +114,8 @@ class CameraPanel(Canvas):
         state = self._folding.state
         if self.tool is not Tool.MOVES or not state.can_edit:
             return None
-        handles: list[tuple[float, int, Handle]] = []
-        for index, move in enumerate(state.moves):
-            handles.append((math.dist(move.pick_px, pixel), index, "pick"))
-            handles.append((math.dist(move.place_px, pixel), index, "place"))
-        if not handles or min(handles)[0] * self.screen_from_pixel[0, 0] > 2 * HANDLE_RADIUS:
-            return None
-        return partial(self._folding.drag, *min(handles)[1:])
+        handle = self.handle_at(pixel, state.moves)
+        return partial(self._folding.drag, *handle) if handle else None
 
     def _drag_fold(self, start: Pixel, end: Pixel, done: bool) -> None:
         if done:

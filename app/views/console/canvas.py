@@ -1,5 +1,6 @@
 """A picture in the camera's pixels with overlays, whose zoom and crosshair every panel shares."""
 
+import math
 import sys
 from collections.abc import Sequence
 
@@ -9,9 +10,11 @@ from numpy.typing import ArrayLike
 from PySide6.QtCore import QEvent, QObject, QPointF, QRect, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QTransform
 
+from app.controllers.draft import Handle, Pixel
+from app.models.action import Action
 from app.models.arrays import Affine, ColorImage, Pixels
 from app.models.geometry import similarity, transform
-from app.views.console.overlays import Crosshair, Overlay
+from app.views.console.overlays import HANDLE_RADIUS, Crosshair, Overlay
 from app.views.console.sketch import Sketch
 from app.views.console.theme import CANVAS
 
@@ -40,6 +43,9 @@ class SharedView(QObject):
         low, high = np.min(pixels, axis=0), np.max(pixels, axis=0)
         room = margin * (high - low).max()
         self.zoomed.emit(QRectF(QPointF(*(low - room)), QPointF(*(high + room))))
+
+    def zoom_to_whole(self, width: int, height: int) -> None:
+        self.zoom_to([(-0.5, -0.5), (width - 0.5, height - 0.5)])
 
     def point_at(self, pixel: Pixels | None) -> None:
         self.cursor_px = pixel
@@ -90,6 +96,18 @@ class Canvas(pg.GraphicsView):
 
     def pixel_at(self, event: QMouseEvent) -> Pixels:
         return transform(np.linalg.inv(self.screen_from_pixel), (event.position().x(), event.position().y()))
+
+    def pixel_of(self, event: QMouseEvent) -> Pixel:
+        x, y = self.pixel_at(event).tolist()
+        return x, y
+
+    def handle_at(self, pixel: Pixel, moves: Action) -> tuple[int, Handle] | None:
+        """The end of a move that a click there takes hold of."""
+        ends: dict[tuple[int, Handle], float] = {}
+        for index, move in enumerate(moves):
+            ends |= {(index, "pick"): math.dist(move.pick_px, pixel), (index, "place"): math.dist(move.place_px, pixel)}
+        nearest = min(ends, key=ends.__getitem__, default=None)
+        return nearest if nearest and ends[nearest] * self.screen_from_pixel[0, 0] <= 2 * HANDLE_RADIUS else None
 
     def drawForeground(self, painter: QPainter, rect: QRectF | QRect) -> None:
         try:

@@ -7,6 +7,7 @@ from app.controllers.state import State
 from app.models.arrays import DepthImage, Floats
 from app.models.camera import Viewpoint
 from app.models.frame import Frame
+from app.models.geometry import similarity
 from app.views.console.canvas import Canvas, SharedView
 from app.views.console.legends import RAMP, ColorScale
 from app.views.console.overlays import CENTRE, Caption
@@ -26,6 +27,8 @@ class DepthPanel(Canvas):
         self._rise_per_depth: Floats = np.empty(0)
         self._top_m = _LEAST_TOP_M
         self._colors = height_colors(RAMP, 0.0, 1.0)
+        self._stride = 1
+        self._box.sigTransformChanged.connect(self._follow_scale)
 
     def show_state(self, state: State) -> None:
         if (observation := state.observation) is None or observation.viewpoint is self._viewpoint:
@@ -43,14 +46,24 @@ class DepthPanel(Canvas):
         if frame.depth_m is None:
             self.set_picture(None)
             self.set_overlays([Caption("This camera gives no depth.", CENTRE)])
-        elif self._viewpoint and self._viewpoint.intrinsics == frame.intrinsics:
-            height_m = frame.depth_m * self._rise_per_depth + float(self._viewpoint.table_from_camera[2, 3])
-            self._show(frame.depth_m, height_m, 0.0, self._top_m, "table", f"{1000 * self._top_m:.0f} mm up")
+            return
+        shown = np.s_[:: self._stride, :: self._stride]
+        depth_m = frame.depth_m[shown]
+        if self._viewpoint and self._viewpoint.intrinsics == frame.intrinsics:
+            height_m = depth_m * self._rise_per_depth[shown] + float(self._viewpoint.table_from_camera[2, 3])
+            self._show(depth_m, height_m, 0.0, self._top_m, "table", f"{1000 * self._top_m:.0f} mm up")
         else:
             near_m, far_m = depth_range_m(frame.depth_m)
-            self._show(frame.depth_m, -frame.depth_m, -far_m, -near_m, f"{far_m:.2f} m", f"{near_m:.2f} m")
+            self._show(depth_m, -depth_m, -far_m, -near_m, f"{far_m:.2f} m", f"{near_m:.2f} m")
+
+    def _follow_scale(self) -> None:
+        """Pixels that not even a screen of twice the density could show are not worth colouring."""
+        last, self._stride = self._stride, max(1, int(0.5 / self.screen_from_pixel[0, 0] + 0.2))
+        if self._frame and self._stride != last:
+            self.show_frame(self._frame)
 
     def _show(self, depth_m: DepthImage, values: Floats, low: float, high: float, left: str, right: str) -> None:
         """Pixels without a reading are black."""
-        self.set_picture(cv2.copyTo(height_colors(values, low, high), (depth_m > 0).view(np.uint8)))
+        picture = cv2.copyTo(height_colors(values, low, high), (depth_m > 0).view(np.uint8))
+        self.set_picture(picture, similarity(scale=self._stride))
         self.set_overlays([ColorScale(self._colors, left, right)])

@@ -8,6 +8,7 @@ from app.models.frame import Frame
 
 _POLL_MS = 8
 _COUNT_MS = 1000
+_SLOW_MS, _LONGEST_REST_MS = 50, 250
 
 
 class LiveFeed(QObject):
@@ -21,20 +22,25 @@ class LiveFeed(QObject):
         super().__init__(parent)
         self.frame: Frame | None = None
         self._latest = latest
-        self._frames = 0
-        self._counting = QElapsedTimer()
+        self._frames, self._resting = 0, False
+        self._counting, self._since_poll = QElapsedTimer(), QElapsedTimer()
         self._timer = QTimer(self, interval=_POLL_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._poll)
 
     def start(self) -> None:
         self._counting.start()
+        self._since_poll.start()
         self._timer.start()
 
     def stop(self) -> None:
         self._timer.stop()
 
     def _poll(self) -> None:
-        frame = self._latest()
+        # Where painting cannot keep up, it would take every turn of the event loop, and a motion would crawl.
+        late_ms = self._since_poll.restart() - self._timer.interval()
+        self._resting = late_ms > _SLOW_MS and self.frame is not None and not self._resting
+        self._timer.setInterval(min(late_ms, _LONGEST_REST_MS) if self._resting else _POLL_MS)
+        frame = None if self._resting else self._latest()
         if frame is not None and frame is not self.frame:
             self.frame = frame
             self._frames += 1

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QAbstractSpinBox, QLineEdit, QMenu, QPlainTextEdit, QTextEdit
 
@@ -15,7 +15,15 @@ class KeyGuard(QObject):
 
     def __init__(self, stop: Callable[[], None], parent: QObject) -> None:
         super().__init__(parent)
-        self._stop = stop
+        application = QCoreApplication.instance()
+        assert application is not None
+        self._stop, self._application = stop, application
+
+    def __enter__(self) -> None:
+        self._application.installEventFilter(self)
+
+    def __exit__(self, *error: object) -> None:
+        self._application.removeEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if not isinstance(event, QKeyEvent) or event.type() is QEvent.Type.KeyRelease:

@@ -10,6 +10,9 @@ from app.controllers.state import State
 from app.models.proposal import Verdict
 from app.views.console.theme import Theme
 
+_MOST_POINTS = 100
+"""More could not be told apart, and would be slow to draw."""
+
 
 class ProgressPlot(pg.GraphicsLayoutWidget):
     """Fractions on the left, and millimetres in a plot of their own on the right."""
@@ -30,7 +33,7 @@ class ProgressPlot(pg.GraphicsLayoutWidget):
         self.improvement = self._fractions.plot(symbol="d", symbolSize=8, symbolPen=None, antialias=True)
         self.mean_flow_mm = self._lengths.plot(symbol="t1", symbolSize=8, symbolPen=None, antialias=True)
         self._curves = self.iou, self.coverage, self.improvement, self.mean_flow_mm
-        self._verdicts: list[Verdict | None] = []
+        self._shown: tuple[list[Verdict | None], int] = [], 0
 
     def set_theme(self, theme: Theme) -> None:
         self.setBackground(theme.surface)
@@ -48,26 +51,27 @@ class ProgressPlot(pg.GraphicsLayoutWidget):
     def show_state(self, state: State) -> None:
         """Step 0 is the cloth before the first action."""
         first = state.steps[0].before if state.steps else state.proposal.verdict if state.proposal else None
-        verdicts = [first, *(step.after for step in state.steps)]
-        if verdicts != self._verdicts:
-            self._verdicts = verdicts
-            self._draw(verdicts)
+        verdicts = [first, *(step.after for step in state.steps[-_MOST_POINTS:])][-_MOST_POINTS:]
+        if (shown := (verdicts, len(state.steps) + 1 - len(verdicts))) != self._shown:
+            self._shown = shown
+            self._draw(*shown)
 
-    def _draw(self, verdicts: Sequence[Verdict | None]) -> None:
+    def _draw(self, verdicts: Sequence[Verdict | None], start: int) -> None:
         figures = np.array(
             [(v.iou, v.coverage, v.improvement, v.mean_flow_m) if v else (None,) * 4 for v in verdicts], float
         )
         figures[:, -1] *= 1000
         for curve, values in zip(self._curves, figures.T, strict=True):
             known = np.flatnonzero(np.isfinite(values))
-            curve.setData(known, values[known])
+            curve.setData(start + known, values[known])
         top_mm = 10 * np.ceil(np.nanmax(figures[:, -1], initial=10.0) / 10)
         self._lengths.setYRange(0.0, top_mm, padding=0.1)
         self._lengths.getAxis("left").setTicks([[(mm, f"{mm:g}") for mm in (0.0, top_mm / 2, top_mm)]])
-        last = max(len(verdicts) - 1, 4)
+        last = max(start + len(verdicts) - 1, 4)
+        ticks = range(start, last + 1, 1 + (last - start) // 6)
         for plot in self._plots:
-            plot.setXRange(0, last, padding=0.06)
-            plot.getAxis("bottom").setTicks([[(each, str(each)) for each in range(0, last + 1, 1 + last // 6)]])
+            plot.setXRange(start, last, padding=0.06)
+            plot.getAxis("bottom").setTicks([[(each, str(each)) for each in ticks]])
 
     def _add_plot(self, column: int) -> pg.PlotItem:
         plot = self.addPlot(row=1, col=column, enableMenu=False)

@@ -21,6 +21,7 @@ class Timeline(QTreeWidget):
         self.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.header().setResizeContentsPrecision(0)  # by the rows in view
 
     def show_state(self, state: State) -> None:
         if (steps := state.steps) is self._steps:

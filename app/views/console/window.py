@@ -69,25 +69,22 @@ class Console(QMainWindow):
 
     async def operate(self) -> None:
         """Shows the console until it is closed, then ends the session and lets go of the devices."""
-        application, guard = QGuiApplication.instance(), KeyGuard(self.folding.stop, self)
-        assert application is not None
-        application.installEventFilter(guard)
-        self.show()
-        self.activateWindow()  # A bare X server gives no window the keyboard by itself.
-        self.folding.open()
-        self.feed.start()
-        listing = asyncio.ensure_future(self._offer_choices())
-        try:
-            await self._closed.wait()
-        finally:
-            self.feed.stop()
-            self.camera.keypoints.stop()
-            for task in (listing, *self._questions.values()):
-                task.cancel()
-            await self.folding.close()
-            for window in self.findChildren(SideWindow):
-                await window.end()
-            application.removeEventFilter(guard)
+        with KeyGuard(self.folding.stop, self):
+            self.show()
+            self.activateWindow()  # A bare X server gives no window the keyboard by itself.
+            self.folding.open()
+            self.feed.start()
+            listing = asyncio.ensure_future(self._offer_choices())
+            try:
+                await self._closed.wait()
+            finally:
+                self.feed.stop()
+                self.camera.keypoints.stop()
+                for task in (listing, *self._questions.values()):
+                    task.cancel()
+                await self.folding.close()
+                for window in self.findChildren(SideWindow):
+                    await window.end()
 
     def run_command(self, command: Command) -> None:
         """A command whose dialog is still open does not open another."""
@@ -103,7 +100,7 @@ class Console(QMainWindow):
 
     def zoom_to_picture(self) -> None:
         if self._lens:
-            self.shared_view.zoom_to(np.array([(0, 0), (self._lens.width, self._lens.height)]) - 0.5)
+            self.shared_view.zoom_to_whole(self._lens.width, self._lens.height)
 
     def zoom_to_cloth(self) -> None:
         """Takes in the sub-goal too, since that is where the cloth is going."""

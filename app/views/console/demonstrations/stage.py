@@ -1,13 +1,12 @@
 """A picture with the hands that are being followed, or with a step's moves to drag."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QMouseEvent
 
-from app.controllers.draft import Draft, Handle, Pixel
+from app.controllers.draft import Draft, Handle
 from app.controllers.hand_watch import Sight
 from app.models.action import Action
 from app.models.camera import Intrinsics
@@ -15,7 +14,7 @@ from app.models.demonstrations.hand import Hand
 from app.models.frame import Frame
 from app.models.observation import Observation
 from app.views.console.canvas import Canvas, SharedView
-from app.views.console.overlays import HANDLE_RADIUS, Caption, Dots, MoveArrow, Overlay
+from app.views.console.overlays import Caption, Dots, MoveArrow, Overlay
 from app.views.console.pictures import camera_picture
 from app.views.console.sketch import Sketch
 from app.views.console.theme import ARM_COLORS, OUTLINE
@@ -63,13 +62,13 @@ class Stage(Canvas):
         self.set_overlays(overlays)
         if frame.intrinsics != self._lens:
             self._lens = lens = frame.intrinsics
-            self._shared.zoom_to(np.array([(0, 0), (lens.width, lens.height)]) - 0.5)
+            self._shared.zoom_to_whole(lens.width, lens.height)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self._cloth and event.button() is Qt.MouseButton.LeftButton:
-            pixel = self._pixel(event)
+            pixel = self.pixel_of(event)
             if self._draft.moves:
-                self._held = self._handle_at(pixel)
+                self._held = self.handle_at(pixel, self._draft.moves)
             else:
                 self._draft, self._held = Draft((self._cloth.move_between_pixels(pixel, pixel),)), (0, "place")
         if self._held is None:
@@ -77,7 +76,7 @@ class Stage(Canvas):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._cloth and self._held:
-            dragged = self._draft.with_drag(self._cloth, *self._held, self._pixel(event), done=True)
+            dragged = self._draft.with_drag(self._cloth, *self._held, self.pixel_of(event), done=True)
             self.show_moves(self._cloth, dragged.moves)
         else:
             super().mouseMoveEvent(event)
@@ -87,14 +86,3 @@ class Stage(Canvas):
         if self._held:
             self._held = None
             self.moved.emit(self._draft.moves)
-
-    def _handle_at(self, pixel: Pixel) -> tuple[int, Handle] | None:
-        ends: dict[tuple[int, Handle], Pixel] = {}
-        for index, move in enumerate(self._draft.moves):
-            ends |= {(index, "pick"): move.pick_px, (index, "place"): move.place_px}
-        nearest = min(ends, key=lambda handle: math.dist(ends[handle], pixel))
-        return nearest if math.dist(ends[nearest], pixel) * self.screen_from_pixel[0, 0] <= 2 * HANDLE_RADIUS else None
-
-    def _pixel(self, event: QMouseEvent) -> Pixel:
-        x, y = self.pixel_at(event).tolist()
-        return x, y

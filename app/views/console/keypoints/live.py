@@ -1,6 +1,7 @@
 """The detector's answer for the newest frame, a few times a second."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
@@ -19,8 +20,8 @@ from app.views.console.overlays import BOTTOM_LEFT, Caption, NamedPoints, Overla
 if TYPE_CHECKING:
     from app.models.keypoints.detector import Detector
 
-_REST_S = 0.12
-"""Between two frames, so that the console keeps most of a core."""
+_REST_S, _LONGEST_REST_S = 0.12, 0.5
+"""Between two frames, so that the console keeps most of a core. It is longer after a picture that took many looks."""
 _LEAST_SCORE = 0.15
 
 
@@ -50,7 +51,7 @@ class LiveKeypoints:
         return self._marks if self.is_on(state) and _lies_open(state) else []
 
     def offer(self, frame: Frame | None, state: State) -> None:
-        wanted = self.is_on(state) and _lies_open(state) and frame is not self._seen
+        wanted = self.is_on(state) and _lies_open(state) and frame is not self._seen and not state.draft.dragging
         if wanted and frame and frame.color is not None and (self._looking is None or self._looking.done()):
             self._seen, self._looking = frame, asyncio.ensure_future(self._look(frame.color))
 
@@ -60,6 +61,7 @@ class LiveKeypoints:
             self._looking.cancel()
 
     async def _look(self, color: ColorImage) -> None:
+        began_s = time.monotonic()
         try:
             found = await asyncio.to_thread(lambda: detector_from(self._weights()).detect(color))
         except FoldstationError as error:
@@ -69,7 +71,7 @@ class LiveKeypoints:
             points = NamedPoints(found.points[:, :2], found.names, found.points[:, 2] < _LEAST_SCORE)
             self._marks = [points, Caption(title, BOTTOM_LEFT)]
         self._changed()
-        await asyncio.sleep(_REST_S)
+        await asyncio.sleep(min(max(_REST_S, 3 * (time.monotonic() - began_s)), _LONGEST_REST_S))
 
 
 def _lies_open(state: State) -> bool:

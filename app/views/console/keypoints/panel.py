@@ -24,7 +24,7 @@ class LabelPanel(Canvas):
     def show_labels(self, labels: Labels) -> None:
         if self.labels is None or labels.color is not self.labels.color:
             self.set_picture(labels.color)
-            self._shared.zoom_to(np.array([(0, 0), labels.color.shape[1::-1]]) - 0.5)
+            self._shared.zoom_to_whole(*labels.color.shape[1::-1])
         self.labels = labels
         self._draw(labels)
 

@@ -81,7 +81,7 @@ class Board(QWidget):
             outlines_m = np.vstack([each.outline_m for each in (state.observation, state.subgoal) if each])
             self.shared.zoom_to(state.observation.viewpoint.to_pixels(lifted(outlines_m)), margin=0.12)
         else:
-            self.shared.zoom_to(np.array([(0, 0), (lens.width, lens.height)]) - 0.5)
+            self.shared.zoom_to_whole(lens.width, lens.height)
 
     def _add_row(self, row: int, panels: dict[str, QWidget]) -> list[QWidget]:
         widgets: list[QWidget] = []

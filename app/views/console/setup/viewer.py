@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QWidget
@@ -12,9 +11,11 @@ from app.models.arrays import Pixels
 from app.models.camera import Intrinsics
 from app.models.frame import Frame
 from app.views.console.canvas import Canvas, SharedView
-from app.views.console.overlays import CENTRE, HANDLE_RADIUS
+from app.views.console.overlays import CENTRE, HANDLE_RADIUS, Caption
 from app.views.console.sketch import Sketch
 from app.views.console.theme import OUTLINE
+
+_NO_CAMERA = Caption("The camera's picture appears here once it is connected", CENTRE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,11 +24,6 @@ class _Point:
 
     def paint(self, sketch: Sketch) -> None:
         sketch.dot(self.pixel, OUTLINE, HANDLE_RADIUS, hollow=True)
-
-
-class _NoCamera:
-    def paint(self, sketch: Sketch) -> None:
-        sketch.caption("The camera's picture appears here once it is connected", CENTRE)
 
 
 class Viewer(Canvas):
@@ -57,9 +53,9 @@ class Viewer(Canvas):
         self.set_picture(frame.color)
         if frame.intrinsics != self._lens:
             self._lens = lens = frame.intrinsics
-            self._view.zoom_to(np.array([(0, 0), (lens.width, lens.height)]) - 0.5)
+            self._view.zoom_to_whole(lens.width, lens.height)
             self._mark(self.point_px)
 
     def _mark(self, pixel: Pixels | None) -> None:
         self.point_px = pixel
-        self.set_overlays([_NoCamera()] if self._lens is None else [] if pixel is None else [_Point(pixel)])
+        self.set_overlays([_NO_CAMERA] if self._lens is None else [] if pixel is None else [_Point(pixel)])

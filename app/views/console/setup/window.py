@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QCloseEvent, QGuiApplication, QKeySequence
+from PySide6.QtGui import QAction, QCloseEvent, QKeySequence
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from app.controllers.calibrating.course import set_up
@@ -73,19 +73,16 @@ class SetupWindow(QWidget):
         self._feed.arrived.connect(self.viewer.show_frame)
 
     async def operate(self, start: str | None) -> Outcome:
-        application, guard = QGuiApplication.instance(), KeyGuard(self.guide.stop, self)
-        assert application is not None
-        application.installEventFilter(guard)
-        self.show()
-        self.activateWindow()
-        self._feed.start()
-        try:
-            return await set_up(self.guide, start)
-        finally:
-            self._feed.stop()
-            application.removeEventFilter(guard)
-            self.hide()
-            self.deleteLater()
+        with KeyGuard(self.guide.stop, self):
+            self.show()
+            self.activateWindow()
+            self._feed.start()
+            try:
+                return await set_up(self.guide, start)
+            finally:
+                self._feed.stop()
+                self.hide()
+                self.deleteLater()
 
     async def ask(self, question: Question) -> Answer:
         chosen: asyncio.Future[Choice] = asyncio.get_running_loop().create_future()

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QVBoxLayout, QWidget
 
@@ -147,7 +146,7 @@ class TrialPage(QWidget):
         assert self.camera
         if not self._zoomed:
             self._zoomed = True
-            self._view.zoom_to(np.array([(0, 0), (frame.intrinsics.width, frame.intrinsics.height)]) - 0.5)
+            self._view.zoom_to_whole(frame.intrinsics.width, frame.intrinsics.height)
         self.camera.show_frame(frame)
 
     def _retire(self) -> None:

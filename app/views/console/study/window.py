@@ -58,17 +58,14 @@ class StudyWindow(SideWindow):
 
     async def operate(self) -> None:
         """Until the window is closed."""
-        application, guard = QGuiApplication.instance(), KeyGuard(self.trial_page.stop, self)
-        assert application is not None
-        application.installEventFilter(guard)
-        self.bring_forward()
-        self.start("study", self._conduct)
-        try:
-            await self._closed.wait()
-            await self.end()
-        finally:
-            application.removeEventFilter(guard)
-            self.deleteLater()
+        with KeyGuard(self.trial_page.stop, self):
+            self.bring_forward()
+            self.start("study", self._conduct)
+            try:
+                await self._closed.wait()
+                await self.end()
+            finally:
+                self.deleteLater()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if (loop := self.trial_page.loop) and loop.state.moving:

@@ -39,7 +39,8 @@ class CourseForm(QWidget):
         rows.addRow("&Name of the result", self.name)
         rows.addRow("&Steps", self.steps)
         column.addLayout(rows)
-        column.addWidget(plain_label("Tick what it shall learn from"))
+        self._hint = plain_label("No session has steps yet. Fold first, or add a folder.")
+        column.addWidget(self._hint)
         column.addWidget(self.data, 1)
 
     def offer_policies(self, names: Sequence[str]) -> None:
@@ -53,6 +54,7 @@ class CourseForm(QWidget):
             item.setToolTip(plain_tip(str(path)))
             item.setCheckState(Qt.CheckState.Unchecked)
             self.data.insertItem(0, item)
+            self._hint.setText("Tick what it shall learn from")
         if ticked:
             item.setCheckState(Qt.CheckState.Checked)
 
