@@ -30,10 +30,9 @@ def _shortfall(situation: Situation, iou: float, mean_flow_m: float) -> str | No
     size_m = situation.size_m * (_STACKED_ALLOWANCE if stacked else 1)
     if mean_flow_m > _MEAN_FLOW * size_m:
         return f"The cloth has {_mm(mean_flow_m)} to go, on average."
-    if situation.aim and situation.aim.sure and situation.cloth:
-        worst_m = situation.aim.gaps_m(situation.cloth).max()
-    else:
-        worst_m = situation.reading.lengths_m.max()
+    worst_m = situation.reading.lengths_m.max()
+    if situation.aim and situation.aim.sure and situation.cloth:  # the twin knows the hidden layers too
+        worst_m = max(worst_m, situation.aim.gaps_m(situation.cloth).max())
     if worst_m > _WORST_GAP * size_m:
         return f"Part of the cloth is {_mm(worst_m)} from its place."
     return f"The outlines agree to only {iou:.0%}." if iou < _LEAST_IOU else None
