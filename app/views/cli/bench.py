@@ -19,6 +19,7 @@ class Suite(StrEnum):
     CRUMPLED_FOLD = "crumpled-fold"
     GARMENTS = "garments"
     KEYPOINTS = "keypoints"
+    SPEED = "speed"
 
 
 class Gripper(StrEnum):
@@ -51,7 +52,7 @@ def bench(
     out: Annotated[Path | None, Option(metavar="DIR", help="A new folder for the table and the worst cases.")] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Measure a policy in simulation."""
+    """Measure a policy in simulation, or Foldstation's speed."""
     from platformdirs import user_data_path
 
     from app.controllers.benchmark import Benchmark, policy_maker
@@ -67,6 +68,15 @@ def bench(
     from app.views.reports.benchmark import contact_sheet, table
     from app.views.reports.keypoints import keypoint_sheet
 
+    if suite is Suite.SPEED:
+        from app.views.cli.speed import bench_speed
+
+        if any((policy, goals, arms, only, gripper, weights, workers, ray)) or world is not World.BUILTIN:
+            raise BadInput("The speed suite takes only --cases, --seed, --out and --json.")
+        if out:
+            require_new_folder(out)
+        bench_speed(cases, seed, out, as_json)
+        return
     policy = policy or ("keypoints" if suite is Suite.GARMENTS else "auto")
     if policy == "human":
         raise BadInput("The human policy takes clicks, so it cannot run a benchmark.")
