@@ -25,7 +25,7 @@ _SURE, _UNMISTAKABLE = 0.6, 0.7
 """Merits."""
 _PLAIN = 0.8
 """Levels by which a mat's shading strays from its surroundings. The faintest wrinkles do more."""
-_NO_CLOTH, _LIKE_A_TOWEL, _ON_SECOND_SIGHT = -2.0, 5.0, 1.5
+_NO_CLOTH, _ON_SECOND_SIGHT, _LIKELY, _LIKE_A_TOWEL = -2.0, 1.5, 3.0, 5.0
 """As log odds."""
 _MAT_SHARE = 0.3
 """A "towel" that covers this much of the picture may be a mat with the cloth on it."""
@@ -68,7 +68,7 @@ class Detector:
     def detect(self, color: ColorImage, kind: str | None = None, cloth_px: Pixels | None = None) -> Detection:
         """`kind` overrules the type that is seen. `cloth_px` is the cloth's outline, where that is known."""
         if cloth_px is not None:
-            last = self._best_close_up(color, close_ups(cloth_px, guesses(cloth_px, MOST_CLOSE_UPS)))
+            last = self._best_close_up(color, close_ups(cloth_px, guesses(cloth_px, MOST_CLOSE_UPS)), cloth_px)
             odds = np.inf
         else:
             last, odds = self._search_until_sure(color)
@@ -99,7 +99,7 @@ class Detector:
             last = self._look(color, nearer_view(first.cloth_px))
         if (rough_px := last.cloth_px) is None:
             return last, -np.inf
-        last = self._best_close_up(color, last.next_views())
+        last = self._best_close_up(color, last.next_views(), rough_px if first.odds_of_cloth > _LIKELY else None)
         cloth_px = rough_px if last.cloth_px is None else last.cloth_px
         if last.kind == "towel" and cv2.contourArea(np.float32(cloth_px)) > _MAT_SHARE * color[..., 0].size:
             if on_mat or (_lies_like_a_mat(cloth_px, color) and _is_plain(last.view.of(color))):
@@ -112,11 +112,16 @@ class Detector:
         # From near, a towel is much like a box, so the close-up may only speak against it: also by its lack of points.
         return last, first.odds_of_cloth + min(0, last.odds_of_cloth - _LIKE_A_TOWEL) - 6 * max(0, _SURE - last.merit)
 
-    def _best_close_up(self, color: ColorImage, views: list[View]) -> Look:
+    def _best_close_up(self, color: ColorImage, views: list[View], likely_px: Pixels | None) -> Look:
+        """`likely_px` is the outline of what is very likely a cloth."""
         looks: list[Look] = []
         while views and len(looks) < MOST_CLOSE_UPS:
             looks.append(self._look(color, views[0]))
             best = max(looks, key=lambda look: look.merit)
+            if likely_px is not None and best.odds_of_cloth < _ON_SECOND_SIGHT and best.merit < _SURE:
+                # From near, a towel with no weave or wrinkle is taken for a mat.
+                views, likely_px = [nearer_view(likely_px), *views[1:]], None
+                continue
             if best.odds_of_cloth < _NO_CLOTH:
                 break
             finer = best.next_views()
