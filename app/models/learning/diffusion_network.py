@@ -19,9 +19,9 @@ LEVELS = 100
 _NOISINGS = 4
 """Of each sample, which is dear to look at."""
 _WIDTH = 192
-_PICK_POWERS = 0.5, 1.6
-"""Some samples stray from the likeliest pick, or nothing would be left to try once that has failed."""
-_PLACE_POWER = 1.5
+_PLACE_POWER = 2.0
+"""Places follow this power of what was learned: its tail, from a teacher that explores, is of poor drags."""
+_NEAR_PICK, _NEAR_PLACE = 0.04, 0.1
 
 
 def signal_shares(levels: Tensor) -> Tensor:
@@ -64,17 +64,16 @@ class DiffusionNetwork(OnTransporter):
             history[seen] = self.trunk(torch.cat([earlier, pictures[:, 3:]], dim=1)[seen])[1]
         return Context(sight, history, self.pick_votes(sight))
 
-    def denoise(self, context: Context, noisy: Tensor, levels: Tensor, powers: Tensor | None = None) -> Tensor:
+    def denoise(self, context: Context, noisy: Tensor, levels: Tensor, votes: Votes | None = None) -> Tensor:
         """The clean (batch, samples, HORIZON, 2, 2) actions behind noisy ones at (batch, samples) levels.
 
-        With `powers`, each sample's pick follows that power of what was learned, and its place a sharper one.
+        `votes` are for each sample's place, where its pick is already known.
         """
-        of_picks, of_places = (1.0, 1.0) if powers is None else (powers[:, None], _PLACE_POWER)
         shares = signal_shares(levels)[..., None]
         hints, variances = noisy[:, :, 0] / shares.sqrt()[..., None], (1 - shares) / shares
-        picks = _expected(context.picks, hints[:, :, 0], variances, of_picks)
-        votes = self.place_votes(context.sight, picks.detach())
-        places = _expected(votes, hints[:, :, 1].flatten(0, 1)[:, None], variances.flatten(0, 1)[:, None], of_places)
+        picks = _expected(context.picks, hints[:, :, 0], variances)
+        votes = votes or self.place_votes(context.sight, picks.detach())
+        places = _expected(votes, hints[:, :, 1].flatten(0, 1)[:, None], variances.flatten(0, 1)[:, None])
         first = torch.stack([picks, places.view_as(picks)], dim=2)
         whole = torch.cat([context.sight.whole, context.history], dim=1)[:, None].expand(-1, noisy.shape[1], -1)
         given = (
@@ -93,18 +92,24 @@ class DiffusionNetwork(OnTransporter):
         """(steps + 1, batch, samples, 2, 2): the first action, from noise to clean, by DDIM's steps."""
         shape = len(context.history), samples
         noisy = torch.randn(*shape, HORIZON, 2, 2, generator=generator)
-        trail, levels = [noisy[:, :, 0]], torch.linspace(0.97 * LEVELS**0.5, 0, steps + 1).square()
-        for level, (now, then) in zip(levels, signal_shares(levels).unfold(0, 2, 1), strict=False):
-            clean = self.denoise(context, noisy, level.expand(shape), torch.linspace(*_PICK_POWERS, samples))
-            noisy = then.sqrt() * clean + ((1 - then) / (1 - now)).sqrt() * (noisy - now.sqrt() * clean)
+        levels = torch.linspace(0.97 * LEVELS**0.5, 0, steps + 1).square()
+        schedule = list(zip(levels, signal_shares(levels).unfold(0, 2, 1), strict=False))
+        # Picks go ahead alone. Halfway between two picks there is no sensible place, and maps of places are dear.
+        picks = noisy[:, :, 0, 0]
+        for _, (now, then) in schedule:
+            picks = _stepped(picks, _expected(context.picks, picks / now.sqrt(), (1 - now) / now), now, then)
+        votes = self.place_votes(context.sight, picks)
+        votes, trail = votes._replace(log_shares=_PLACE_POWER * votes.log_shares), [noisy[:, :, 0]]
+        for level, (now, then) in schedule:
+            noisy = _stepped(noisy, self.denoise(context, noisy, level.expand(shape), votes), now, then)
             trail.append(noisy[:, :, 0])
         return torch.stack(trail)
 
     def log_odds(self, context: Context, ends: Tensor) -> Tensor:
         """(batch, samples): of (batch, samples, 2, 2) actions, by the maps that the denoiser attends to."""
         picks, places = ends.unbind(dim=2)
-        placed = self.place_votes(context.sight, picks).surprise(places.flatten(0, 1)).view(picks.shape[:2])
-        return -context.picks.surprise(picks.transpose(0, 1)).T - placed
+        placed = _widened(self.place_votes(context.sight, picks), _NEAR_PLACE).surprise(places.flatten(0, 1))
+        return -_widened(context.picks, _NEAR_PICK).surprise(picks.transpose(0, 1)).T - placed.view(picks.shape[:2])
 
     def losses(
         self, pictures: Tensor, flow: Tensor, mask: Tensor, picks: Tensor, places: Tensor, acts: Tensor, *extras: Tensor
@@ -125,10 +130,20 @@ class DiffusionNetwork(OnTransporter):
         return terms | self._surprises(context.sight, picks, places, acts)
 
 
-def _expected(votes: Votes, hints: Tensor, variances: Tensor, power: Tensor | float) -> Tensor:
+def _stepped(noisy: Tensor, clean: Tensor, now: Tensor, then: Tensor) -> Tensor:
+    """From one share of signal to the next."""
+    return then.sqrt() * clean + ((1 - then) / (1 - now)).sqrt() * (noisy - now.sqrt() * clean)
+
+
+def _widened(votes: Votes, spread: float) -> Votes:
+    """Odds of landing near a point. The density itself is highest for a nudge."""
+    return votes._replace(spreads=torch.full_like(votes.spreads, spread))
+
+
+def _expected(votes: Votes, hints: Tensor, variances: Tensor) -> Tensor:
     """The mean of the votes, given a noisy hint at each of (batch, hints, 2)."""
     ways, own = hints[:, :, None] - votes.points[:, None], votes.spreads[:, None].square()
     spreads = variances + own
-    weights = power * votes.log_shares[:, None] - ways.square().sum(dim=3) / (2 * spreads) - spreads.log()
+    weights = votes.log_shares[:, None] - ways.square().sum(dim=3) / (2 * spreads) - spreads.log()
     weights = weights.softmax(dim=2)
     return (weights[..., None] * (votes.points[:, None] + ways * (own / spreads)[..., None])).sum(dim=2)

@@ -12,14 +12,14 @@ from app.models.policies.one_arm import OneArmPolicy
 from app.models.policies.views import Views
 from app.models.relief import Relief
 
-_SAMPLES_PER_VIEW = 4
-_STEPS = 6
-_AGREEMENT = 0.07, 0.4
+_SAMPLES_PER_VIEW = 8
+_STEPS = 10
+_AGREEMENT = 0.05, 0.2
 """Of picks and of places, in the window's units."""
 
 
 class DiffusionPolicy(OneArmPolicy):
-    """Of its samples it takes a likely one with which many others agree. The same pictures give the same samples."""
+    """Of its samples it takes the likeliest, averaged with those near it. The same pictures give the same samples."""
 
     _network: DiffusionNetwork
 
@@ -37,4 +37,4 @@ class DiffusionPolicy(OneArmPolicy):
         agreed = torch.einsum("ij,jkl->ikl", agreement / agreement.sum(dim=1, keepdim=True), ends)
         odds = self._network.log_odds(context, views.turned_points(agreed)).mean(dim=0)
         layers = views.flow_layer(context.sight.flow), DenoisingLayer("Denoising", views.to_table(trails))
-        return Choices(views.to_table(agreed), (agreement.sum(dim=1).log() + odds).numpy().astype(np.float64), layers)
+        return Choices(views.to_table(agreed), odds.numpy().astype(np.float64), layers)
