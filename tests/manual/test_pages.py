@@ -24,7 +24,7 @@ ONLY_PARSED = {
     "a window": r"^($|--)|^replay(?!.*--video)",
     "a robot": r"lab\.yaml",
     "a cluster": r"--ray",
-    "a download": r"--photos|^train keypoints$",
+    "a download": r"--photos|first\.safetensors",
     "minutes, at any size": r"^bench speed|^generate heaps|^train (oracle|transporter|edges|diffusion|two-stream)",
     "labels made in the window": r"keypoints\.json",
 }
