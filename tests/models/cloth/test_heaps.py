@@ -89,3 +89,12 @@ def test_a_presets_faults_come_at_their_rates():
         for fate, _ in zip(fates, range(4000), strict=False)
     ]
     assert np.mean(faults, axis=0) == pytest.approx([0.2, 0.04, 0.03], abs=0.015)
+
+
+def test_flaps_stay_shut_on_a_towel_that_flattening_left_askew():
+    cloth = ParticleCloth(rectangle(0.3, 0.3), Fabric())
+    cloth.lay(cloth.positions_m @ [[0.99, 0.01, 0], [0.01, 0.99, 0], [0, 0, 1]])
+    corners = np.argsort(-np.abs(cloth.mesh.rest_m).sum(axis=1))[:4]
+    for corner in corners:
+        cloth.fold(cloth.positions_m[[corner]], 0.06 * cloth.positions_m[[corner]])
+    assert np.linalg.norm(cloth.positions_m[corners, :2], axis=1).max() < 0.025
