@@ -10,7 +10,7 @@ from app.models.layout import Mode
 from app.models.proposal import Call
 
 MOST_LIVE_ACTIONS = 12
-_FOLDABLE_COVERAGE = 0.9
+_HEAP_COVERAGE = 0.9
 
 
 async def run_to_end(
@@ -61,7 +61,7 @@ def _dead_end(state: State) -> str | None:
 def _is_still_a_heap(state: State) -> bool:
     """Folded as it lies, a heap can take a goal's outline and pass for it."""
     coverage = state.proposal.verdict.coverage if state.proposal else None
-    return state.progress.flattening and coverage is not None and coverage < _FOLDABLE_COVERAGE
+    return state.progress.flattening and coverage is not None and coverage < _HEAP_COVERAGE
 
 
 def _doubt(state: State, last_step: int) -> str | None:
