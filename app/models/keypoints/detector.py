@@ -7,7 +7,6 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
-from scipy.special import expit
 
 from app.models.arrays import ColorImage, Floats, Mask, Pixels
 from app.models.garments import KEYPOINTS
@@ -72,7 +71,7 @@ class Detector:
             odds = np.inf
         else:
             last, odds = self._search_until_sure(color)
-        is_cloth = float(expit(odds))
+        is_cloth = float(1 + np.tanh(odds / 2)) / 2
         kind = kind or (last.kind if is_cloth > 0.5 else None)
         if kind is None:
             return Detection(None, 1 - is_cloth, np.empty((0, 3)), last.view, last.answer.mask[0].numpy())

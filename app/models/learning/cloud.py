@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from scipy.spatial import KDTree
+import scipy  # which loads `spatial` only for the policy that needs it
 
 from app.models.arrays import Floats, Indices, Mask, Pixels
 from app.models.grid import Grid
@@ -37,7 +37,7 @@ class Cloud(NamedTuple):
         points = np.column_stack([columns / voxel_cells, rows / voxel_cells, heights[rows, columns]])
         _, owners, counts = np.unique(points.astype(int) @ (1, 64, 4096), return_inverse=True, return_counts=True)
         points = np.column_stack([np.bincount(owners, axis) / counts for axis in points.T])
-        gaps, neighbours = KDTree(points).query(points, NEIGHBOURS + 1, distance_upper_bound=REACH_VOXELS)
+        gaps, neighbours = scipy.spatial.KDTree(points).query(points, NEIGHBOURS + 1, distance_upper_bound=REACH_VOXELS)
         near = np.isfinite(gaps[:, 1:])
         neighbours = np.where(near, neighbours[:, 1:], np.arange(len(points))[:, None])
         ways = points[neighbours] - points[:, None]

@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import scipy  # which loads `spatial` only for the policy that needs it
 import torch
-from scipy.spatial import KDTree
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -105,7 +105,7 @@ def _labelled(episode: Episode, cells: int, rng: np.random.Generator) -> tuple[C
     picture = draw_overhead(drawing.now, episode.triangles, drawing.window, flat[:, :2])
     # A ragged mask can put a point just off the cloth; it belongs to the nearest cell that is on it.
     shown = np.argwhere(picture[..., 0] > 0)
-    rows, columns = shown[KDTree(shown).query(cloud.cells[:, ::-1])[1]].T
+    rows, columns = shown[scipy.spatial.KDTree(shown).query(cloud.cells[:, ::-1])[1]].T
     fabric = picture[rows, columns, 1:]
     apart = np.linalg.norm(fabric[cloud.neighbours] - fabric[:, None], axis=2)
     return cloud, apart < _SLACK * REACH_VOXELS * voxel_m(drawing.window)

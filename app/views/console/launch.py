@@ -16,7 +16,7 @@ from app.models.errors import BadInput
 if TYPE_CHECKING:
     from app.views.console.window import Console
 
-_SWITCH_INTERVAL_S = 0.0005
+_SWITCH_INTERVAL_S = 0.0001
 
 
 def launch(**options: Any) -> int:

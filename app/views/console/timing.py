@@ -21,7 +21,6 @@ from app.views.speed.timing import Timing, medians_ms
 
 if TYPE_CHECKING:
     from app.views.console.stopwatch import Stopwatch
-    from app.views.console.training.window import TrainingWindow
     from app.views.console.window import Console
 
 _LONGEST_TRAINING_S = 20
@@ -39,8 +38,6 @@ async def start(console: "Console", watch: "Stopwatch", spawned_s: str) -> None:
 
 
 async def work(console: "Console", watch: "Stopwatch", repeats: str, steps: str, data: str) -> None:
-    from app.views.console.training.window import open_training
-
     folding = console.folding
     await watch.next_frame()
     console.resize(1366, 768)
@@ -58,10 +55,8 @@ async def work(console: "Console", watch: "Stopwatch", repeats: str, steps: str,
     with watch.during("folding and saving"):
         folding.confirm(console.state.offer)
         await _settled(console)
-    window = await open_training(console, "flow", [Path(data)])
-    await watch.next_frame()
     with watch.during("training"):
-        await _train(window, int(repeats))
+        await _train(console, Path(data), int(repeats))
     for count in (10, int(steps)):
         _add_a_step(console, count)
 
@@ -83,7 +78,10 @@ async def _drag(console: "Console") -> None:
     await _settled(console)
 
 
-async def _train(window: "TrainingWindow", steps: int) -> None:
+async def _train(console: "Console", data: Path, steps: int) -> None:
+    from app.views.console.training.window import open_training
+
+    window = await open_training(console, "flow", [data])
     window.commands["train"].trigger()
     until_s = time.monotonic() + _LONGEST_TRAINING_S
     while time.monotonic() < until_s and not (window.job and len(window.job.progress.curve) >= steps):

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 import pyqtgraph as pg
-from scipy.ndimage import uniform_filter1d
 
 from app.views.console.theme import desktop_theme
 
@@ -29,5 +29,5 @@ class LossCurve(pg.PlotWidget):
     def show_losses(self, losses: Sequence[float], steps: int) -> None:
         values, numbers = np.array(losses, float), np.arange(1, len(losses) + 1)
         self.losses.setData(numbers, values)
-        self._trend.setData(numbers, uniform_filter1d(values, _SMOOTHING_STEPS))
+        self._trend.setData(numbers, cv2.blur(values, (1, _SMOOTHING_STEPS)).ravel() if len(values) else values)
         self.setXRange(0, steps)
