@@ -91,6 +91,13 @@ class Observation:
         below = levels_m <= np.maximum(self.grid.sample(self.height_m, ray[:, :2]), 0.0)
         return ray[below.argmax()]
 
+    def blurred_height_m(self, blur_cells: float) -> HeightImage:
+        """Without a sensor's blotches. The table does not draw the cloth's rim down."""
+        height_m, weight = (
+            cv2.GaussianBlur(picture.astype(np.float32), (0, 0), blur_cells) for picture in (self.height_m, self.mask)
+        )
+        return height_m / np.maximum(weight, 1e-6)
+
     def distance_to_cloth_m(self, point_m: ArrayLike) -> float:
         """How far a table position lies off the cloth; 0 on it."""
         position = np.asarray(point_m, float)[:2]

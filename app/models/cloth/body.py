@@ -80,7 +80,7 @@ class Cloth(ABC):
     def _lose(self, gripper: int) -> None:
         if self._tips_m.pop(gripper, None) is not None:
             self._let_go(gripper)
-            self._disturb()
+            self.disturb()
 
     def advance(self, tips_m: Mapping[int, Points3], duration_s: float) -> None:
         """Let time pass, while the grippers that hold cloth go in a straight line to these tips."""
@@ -97,7 +97,7 @@ class Cloth(ABC):
                 if self._ways_m[gripper][0] < 0:
                     self._lose(gripper)
         if moving:
-            self._disturb()
+            self.disturb()
         else:
             self._watch(duration_s)
 
@@ -139,7 +139,7 @@ class Cloth(ABC):
         self.positions_m = np.array(positions_m, np.float32, order="C")
         self.resting, self._tips_m, self._ways_m, self._owed_s = True, {}, {}, 0.0
 
-    def _disturb(self) -> None:
+    def disturb(self) -> None:
         self.resting = False
         self._watched_m, self._watched_s, self._undisturbed_s = self.positions_m.copy(), 0.0, 0.0
 

@@ -31,6 +31,22 @@ def crumple(cloth: Cloth, rng: np.random.Generator, most_coverage: float = MOST_
         cloth.lay(cloth.positions_m + lifted((start_m - cloth.positions_m).mean(axis=0)[:2]))
 
 
+def turn_hem(cloth: Cloth, rng: np.random.Generator) -> None:
+    """Of a flat towel: a strip along an edge, or a corner, is laid sharply over or under the rest."""
+    turn_rad = rng.integers(4) * np.pi / 2 + rng.choice([0, np.pi / 4, rng.normal(0, 0.15)], p=[0.6, 0.2, 0.2])
+    outwards, layer_m = np.array([np.cos(turn_rad), np.sin(turn_rad)]), cloth.fabric.thickness_m
+    points_m = cloth.positions_m[:, :2]
+    along_m = points_m @ outwards
+    wanted_m = along_m.max() - (0.05 + 0.6 * rng.beta(1, 3)) * np.ptp(along_m) / 1.3
+    beyond_m = along_m - along_m[np.abs(along_m - wanted_m).argmin()]
+    flap = beyond_m > 0.01 * cloth.mesh.spacing_m
+    covering = ~flap & (beyond_m > -beyond_m.max() - cloth.mesh.spacing_m)
+    upper = flap if rng.random() < 0.5 else covering
+    cloth.lay(lifted(points_m - 2 * np.outer(beyond_m * flap, outwards), layer_m * (0.5 + upper)))
+    cloth.disturb()
+    cloth.settle()
+
+
 def _drop(cloth: Cloth, rng: np.random.Generator) -> None:
     tip_m, size_m = lifted(rng.choice(cloth.positions_m)[:2]), cloth.mesh.size_m
     way_m = lifted(rng.normal(0, 0.15, 2), rng.uniform(0.35, 0.8)) * size_m

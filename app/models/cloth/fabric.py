@@ -10,6 +10,10 @@ class Fabric:
     thickness_m: float = 0.003
     stiffness: float = 1.0
     friction: float = 1.0
+    spring: float = 1.0
+    """How hard a sharp crease pushes itself open. At 0 it stays shut, as in pressed linen."""
+    starched: bool = False
+    """It does not give on the bias, so it creases in straight lines that cannot roll open."""
 
     @property
     def table_friction(self) -> float:

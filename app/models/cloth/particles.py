@@ -92,12 +92,13 @@ def _material(mesh: Mesh, fabric: Fabric) -> Material:
     # Diagonals give way when pushed, or the mesh would crease only along its own lines.
     pulled = np.array([1.0, 0.9, 0.017 * fabric.stiffness])
     pushed = np.array([0.8, 0.025 * fabric.stiffness, 0.017 * fabric.stiffness])
-    creased = np.array([0.0, 0.0, 0.02 * fabric.stiffness])
+    pushed = np.where(fabric.starched & ~is_span, pushed[0], pushed[kind])
+    creased = np.array([0.0, 0.0, 0.02 * fabric.stiffness * fabric.spring])
     return Material(
         rest_m=mesh.rest_m.astype(np.float32),
         triangles=mesh.triangles.astype(np.uint32),
         links=links.astype(np.uint32),
-        link_terms=np.column_stack([lengths_m**2, pulled[kind], pushed[kind], creased[kind]]).astype(np.float32),
+        link_terms=np.column_stack([lengths_m**2, pulled[kind], pushed, creased[kind]]).astype(np.float32),
         patches=mesh.curvature[0].astype(np.uint32),
         patch_weights=mesh.curvature[1].astype(np.float32),
         step_s=mesh.spacing_m / (16 * mesh.area_m2**0.25),  # the same sag at any size and fineness

@@ -11,10 +11,9 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
-from torch.nn import functional
 
 from app.models.arrays import Floats
-from app.models.flattening.drags import FEATURES, Drags, describe, draw_drags
+from app.models.flattening.drags import ARCS, FEATURES, Drags, describe, draw_drags
 from app.models.flattening.survey import Survey
 from app.models.learning.dataset import read_kind
 from app.models.learning.episodes import Episode
@@ -25,10 +24,10 @@ FLAT_COVERAGE = 0.975
 _DISCOUNT = 0.86
 _COST_PER_TRAVEL = 0.04
 """For each cloth size that the heap's middle is moved: it has to stay in view."""
-_WIDTH = 128
+_WIDTH = 256
 _BATCH = 256
 _NEXT_DRAGS = 48
-_BEST_NEXT = 3
+_BEST_NEXT = 5
 """The mean of several stands for the best, whose estimate is mostly luck."""
 
 
@@ -40,14 +39,19 @@ class Critic(Network):
     def __init__(self) -> None:
         super().__init__()
         self.layers = nn.Sequential(
-            nn.Linear(FEATURES, _WIDTH), nn.SiLU(), nn.Linear(_WIDTH, _WIDTH // 2), nn.SiLU(), nn.Linear(_WIDTH // 2, 1)
+            nn.Linear(FEATURES, _WIDTH),
+            nn.SiLU(),
+            nn.Linear(_WIDTH, _WIDTH // 2),
+            nn.SiLU(),
+            nn.Linear(_WIDTH // 2, len(ARCS)),
         )
 
     def forward(self, features: Tensor) -> Tensor:
-        return self.layers(features.float())[..., 0].sigmoid()
+        return self.layers(features.float()).sigmoid()
 
     @torch.no_grad()
     def worths(self, survey: Survey, drags: Drags) -> Floats:
+        """(drags, arcs)"""
         return self(torch.from_numpy(describe(survey, drags))).numpy()
 
     def prospect(self, survey: Survey, rng: np.random.Generator) -> float:
@@ -55,19 +59,20 @@ class Critic(Network):
         worths = self.worths(survey, draw_drags(survey, _NEXT_DRAGS, rng))
         return float(_prospects(torch.tensor(survey.coverage), torch.from_numpy(worths)))
 
-    def losses(self, made: Tensor, travel: Tensor, coverage: Tensor, following: Tensor) -> dict[str, Tensor]:
-        return {"worth": 100 * functional.mse_loss(self(made), self._targets(travel, coverage, following))}
+    def losses(self, *batch: Tensor) -> dict[str, Tensor]:
+        return {"worth": 100 * self._misses(*batch).square().mean()}
 
-    def errors(self, made: Tensor, travel: Tensor, coverage: Tensor, following: Tensor) -> dict[str, Tensor]:
-        return {"worth_percent": 100 * (self(made) - self._targets(travel, coverage, following)).abs()}
+    def errors(self, *batch: Tensor) -> dict[str, Tensor]:
+        return {"worth_percent": 100 * self._misses(*batch).abs()}
 
-    @torch.no_grad()
-    def _targets(self, travel: Tensor, coverage: Tensor, following: Tensor) -> Tensor:
-        return _prospects(coverage, self(following)) - _COST_PER_TRAVEL * travel
+    def _misses(self, made: Tensor, arc: Tensor, travel: Tensor, coverage: Tensor, following: Tensor) -> Tensor:
+        with torch.no_grad():
+            targets = _prospects(coverage, self(following)) - _COST_PER_TRAVEL * travel
+        return self(made).gather(1, arc[:, None])[:, 0] - targets
 
 
 def _prospects(coverage: Tensor, worths: Tensor) -> Tensor:
-    ahead = (1 - _DISCOUNT) * 0.4 * coverage**2 + _DISCOUNT * worths.topk(_BEST_NEXT).values.mean(dim=-1)
+    ahead = (1 - _DISCOUNT) * 0.4 * coverage**2 + _DISCOUNT * worths.flatten(-2).topk(_BEST_NEXT).values.mean(dim=-1)
     return torch.where(coverage > FLAT_COVERAGE, 1.0, ahead)
 
 
@@ -86,10 +91,11 @@ def _transitions(episodes: Sequence[Episode]) -> Iterator[tuple[ArrayLike, ...]]
     rng = np.random.default_rng(0)
     for episode in episodes:
         surveys = [survey_in(episode, state) for state in range(len(episode.states))]
-        for (observed, result, _), action in zip(episode.pairs, episode.actions, strict=True):
+        for (observed, result, _), action, arc in zip(episode.pairs, episode.actions, episode.arcs, strict=True):
             before, after = surveys[observed], surveys[result]
             yield (
                 describe(before, Drags(*action[:, :1] @ (1, 1j)))[0],
+                np.int64(arc),
                 np.float32(abs(after.now.mean() - before.now.mean())),
                 np.float32(after.coverage),
                 describe(after, draw_drags(after, _NEXT_DRAGS, rng)).astype(np.float16),

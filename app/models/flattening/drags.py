@@ -4,15 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.models.arrays import Floats, Indices, Points2
+from app.models.arrays import Floats, Indices, Mask, Points2
 from app.models.cloth.folds import Carry
 from app.models.flattening.survey import Complexes, Survey, as_points
 
-FEATURES = 76
-_LIFT_PER_LENGTH = 0.22
+FEATURES = 116
+ARCS = (0.22, 0.0), (0.5, 0.0), (0.2, 0.32)
+"""The top of each, in drag lengths plus cloth sizes: a slide draws cloth out, and a hoist lets flaps fall open."""
 _FINGER_REACH = 0.055
-_LONGEST = 0.95
+_LONGEST = 1.15
 _SAMPLED_VERTICES = 64
+_PATCHES = [0, 1, 2, 3, 0, 0, 1, 2, 0], [0, 1, 2, 3, 1, 2, 3, 3, 3]
+"""Each lies half way between two corners: at a corner, in the middle of an edge, or at the centre."""
+_PATCH_RADIUS = 0.2
 
 
 class Drags(NamedTuple):
@@ -21,13 +25,15 @@ class Drags(NamedTuple):
     picks: Complexes
     places: Complexes
 
-    def carry(self, index: int, size_m: float) -> Carry:
-        return drag(*(as_points(ends[index]) * size_m for ends in self))
+    def carry(self, index: int, arc: int, size_m: float) -> Carry:
+        pick_m, place_m = (as_points(ends[index]) * size_m for ends in self)
+        return drag(pick_m, place_m, arc, size_m)
 
 
-def drag(pick_m: Points2, place_m: Points2) -> Carry:
-    """Low, so that the cloth slides and is drawn out."""
-    return Carry(pick_m[None], place_m[None], _LIFT_PER_LENGTH * float(np.linalg.norm(place_m - pick_m)))
+def drag(pick_m: Points2, place_m: Points2, arc: int = 0, size_m: float = 0.0) -> Carry:
+    """Along one of `ARCS`. The first needs no size."""
+    lengths, sizes = ARCS[arc]
+    return Carry(pick_m[None], place_m[None], lengths * float(np.linalg.norm(place_m - pick_m)) + sizes * size_m)
 
 
 def shortest_drag(coverage: float) -> float:
@@ -36,7 +42,7 @@ def shortest_drag(coverage: float) -> float:
 
 
 def draw_drags(survey: Survey, count: int, rng: np.random.Generator) -> Drags:
-    """Of corners, hems, the heap's outline or any point; towards their places, outwards, or roughly so."""
+    """Of corners, hems, the heap's outline or any point; towards their places, outwards, across, or roughly so."""
     rest, ways, on_hem = survey.rest, survey.ways, survey.to_hem < 0.01
     on_outline, astray = survey.inside < 0.025, np.abs(ways) + 0.03
     shares = sum(
@@ -49,6 +55,8 @@ def draw_drags(survey: Survey, count: int, rng: np.random.Generator) -> Drags:
     outwards = np.where(rng.random(count) < 0.5, survey.flat[held] - survey.flat.mean(), picks - survey.now.mean())
     moves = ways[held] * rng.uniform(0.2, 1.5, count) * (rng.random(count) < 0.8)
     moves += _unit(outwards) * rng.exponential(0.13, count)
+    across = _unit(survey.now.mean() - picks) * rng.uniform(0.6, 1.3, count)
+    moves = np.where(rng.random(count) < 0.08, across, moves)
     moves *= np.exp(1j * rng.normal(0, rng.choice([0.1, 0.35, 1.2], count, p=[0.5, 0.38, 0.12])))
     return Drags(picks, picks + _unit(moves) * np.clip(np.abs(moves), shortest_drag(survey.coverage), _LONGEST))
 
@@ -85,6 +93,8 @@ def describe(survey: Survey, drags: Drags) -> Floats:
         2 * np.abs(ways).max(),
         *np.sqrt(4 * flaps.mean(axis=1)),
         40 * survey.heights.min(),
+        *np.sqrt(8 * survey.bent),
+        40 / np.sqrt(len(now)) - 2,
         8 * survey.heights.max(),
         2 * abs(np.log(rest.real.max() / rest.imag.max())),
     ]
@@ -102,6 +112,7 @@ def describe(survey: Survey, drags: Drags) -> Floats:
         survey.flipped[corners][order],
         10 * survey.inside[corners][order],
         *_drawn_out(survey, drags.places, held, other),
+        _patches(survey, flaps)[order[:, _PATCHES[0]], order[:, _PATCHES[1]]].reshape(len(moves), -1),
     ]
     turned = np.hstack(vectors)
     return np.column_stack([turned.real, turned.imag * left, np.tile(whole, (len(moves), 1)), *scalars]).astype(
@@ -115,6 +126,14 @@ def _held(survey: Survey, picks: Complexes) -> tuple[Indices, Indices]:
     caught = gaps <= np.maximum(_FINGER_REACH, gaps.min(axis=1, keepdims=True))
     held = np.where(caught, np.abs(survey.rest) - 2 * gaps, -1).argmax(axis=1)
     return held, np.where(caught, np.abs(survey.rest - survey.rest[held, None]), -1).argmax(axis=1)
+
+
+def _patches(survey: Survey, flaps: Mask) -> Floats:
+    """(corner, corner, figures): how the fabric lies around the point between the two."""
+    corners = survey.rest[survey.corners]
+    weights = np.exp(-np.square(np.abs(survey.rest - (corners + corners[:, None])[..., None] / 2) / _PATCH_RADIUS))
+    weights /= weights.sum(axis=2, keepdims=True)
+    return np.dstack([np.sqrt(weights @ flaps.T), 30 * weights @ survey.heights])
 
 
 def _drawn_out(survey: Survey, places: Complexes, held: Indices, other: Indices) -> list[Floats]:

@@ -13,6 +13,7 @@ Complexes = NDArray[np.complexfloating]
 
 _OTHER_LAYER = 0.12
 """Points that meet, and are further apart than this in the fabric, belong to different layers."""
+_BENDS = np.cos(np.radians([25, 55, 78]))
 _DIAGONALS = np.array([1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j])
 
 
@@ -27,7 +28,13 @@ class Survey:
         self.to_hem: Floats = (halves.max(axis=0) - halves).min(axis=1)
         self.flat, side = _nearest_flat(self.rest, self.now)
         """Where each vertex would lie on the flat cloth that most of this one agrees with."""
-        self.flipped = side * vertex_normals(positions.astype(np.float32), triangles.astype(np.uint32))[:, 2] < 0
+        normals = vertex_normals(positions.astype(np.float32), triangles.astype(np.uint32))
+        self.flipped = side * normals[:, 2] < 0
+        sides = positions[triangles[:, 1:]] - positions[triangles[:, :1]]
+        facing = np.cross(sides[:, 0], sides[:, 1])
+        cosines = np.einsum("tck,tk->tc", normals[triangles], facing) / (np.linalg.norm(facing, axis=1)[:, None] + 1e-9)
+        self.bent: Floats = (cosines.reshape(-1, 1) < _BENDS).mean(axis=0)
+        """The shares of the cloth that lie in a bend, a crease and a sharp one."""
 
         grid = grid_for_coverage(positions)
         picture = draw_overhead(positions, triangles, grid, rest)

@@ -1,7 +1,6 @@
 """Episodes on disk, in shards that are each written whole or not at all."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import fields
 from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
@@ -13,7 +12,8 @@ from app.models.storage import write_whole
 
 EPISODES_PER_SHARD = 50
 _FORMAT_VERSION = 1
-_PARTS = [field.name for field in fields(Episode)]
+_FOLD_PARTS = "triangles", "states", "pairs", "actions"
+_PARTS = {"folds": _FOLD_PARTS, "heaps": (*_FOLD_PARTS, "arcs")}
 _PREFIXES = {"folds": "episodes", "heaps": "heaps"}
 
 
@@ -23,7 +23,7 @@ def shard_path(folder: Path, kind: str, seed: int, shard: int) -> Path:
 
 def write_shard(folder: Path, kind: str, make_episode: Callable[[int, int], Episode], seed: int, shard: int) -> None:
     episodes = [make_episode(seed, shard * EPISODES_PER_SHARD + k) for k in range(EPISODES_PER_SHARD)]
-    arrays = {f"{k}.{part}": getattr(episode, part).copy() for k, episode in enumerate(episodes) for part in _PARTS}
+    arrays = {f"{k}.{part}": getattr(each, part).copy() for k, each in enumerate(episodes) for part in _PARTS[kind]}
     write_whole(shard_path(folder, kind, seed, shard), save(arrays))
 
 
@@ -38,7 +38,7 @@ def read_kind(folders: Sequence[Path], kind: str) -> list[Episode]:
             with safe_open(path, "np") as file:
                 require_known_version((file.metadata() or {}).get("version", 1), _FORMAT_VERSION, path)
             arrays = load_file(path)
-            episodes += [Episode(*(arrays[f"{k}.{part}"] for part in _PARTS)) for k in range(EPISODES_PER_SHARD)]
+            episodes += [Episode(*(arrays[f"{k}.{part}"] for part in _PARTS[kind])) for k in range(EPISODES_PER_SHARD)]
         except (SafetensorError, KeyError) as error:
             raise BadInput(f"{path} is damaged. Delete it and run `foldstation generate` again.") from error
     if not episodes:

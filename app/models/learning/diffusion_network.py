@@ -51,8 +51,8 @@ class DiffusionNetwork(OnTransporter):
             nn.Linear(_WIDTH, actions),
         )
 
-    @staticmethod
-    def extras_of(lesson: Lesson, rng: np.random.Generator) -> Extras:
+    @classmethod
+    def extras_of(cls, lesson: Lesson, rng: np.random.Generator) -> Extras:
         drags, known = later_drags(lesson, HORIZON)
         return Extras(earlier_picture(lesson, rng), drags.reshape(-1, 2), known)
 

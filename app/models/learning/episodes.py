@@ -1,6 +1,6 @@
 """Training episodes: random cloths folded, spoiled and corrected in the simulator."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -25,6 +25,8 @@ class Episode:
     """(pairs, 3): the observed state, the goal state, and how many arms lead from one to the other (0: unknown)."""
     actions: Floats
     """(pairs, 2, 2, 2): pick or place, arm, x and y. One arm's move stands twice."""
+    arcs: Indices = field(default_factory=lambda: np.zeros(0, np.int8))
+    """(pairs,): which of `ARCS` each drag on a heap took. Folds have none."""
 
 
 def make_episode(seed: int, index: int) -> Episode:

@@ -9,7 +9,7 @@ import numpy as np
 
 from app.models.arrays import Floats
 from app.models.flattening.critic import Critic, survey_in
-from app.models.flattening.drags import draw_drags
+from app.models.flattening.drags import ARCS, draw_drags
 from app.models.flattening.survey import as_points
 from app.models.geometry import lifted, transform
 from app.models.goals.flat import box_pose
@@ -37,9 +37,9 @@ class Lesson(NamedTuple):
     """Of a heap; None for a fold."""
     drags: Floats = np.zeros((TRIALS, 2, 2))
     """Pick and place, in the window's units."""
-    worths: Floats = np.zeros(TRIALS)
+    worths: Floats = np.zeros((TRIALS, len(ARCS)))
     made_well: bool = False
-    """The drag that the episode went on with was among the best."""
+    """The drag that the episode went on with was among the best low ones."""
 
 
 ExtrasOf: TypeAlias = Callable[[Lesson, np.random.Generator], Extras]
@@ -77,19 +77,20 @@ def _batches(
 
 
 def draw_heap(episode: Episode, critic: Critic, cells: int, rng: np.random.Generator) -> Lesson:
-    """Its two moves are two ways to go on, each drawn by the critic's liking."""
+    """Its two moves are two low drags to go on with, each drawn by the critic's liking."""
     state = int(rng.choice(episode.pairs[:, 0]))
     survey = survey_in(episode, state)
     drags = draw_drags(survey, TRIALS, rng)
     drags.picks[-1], drags.places[-1] = episode.actions[state - 1, :, 0] @ (1, 1j)
     worths, ends = critic.worths(survey, drags), as_points(np.array(drags))
-    chosen = (worths / TEMPERATURE + rng.gumbel(size=(2, TRIALS))).argmax(axis=1)
+    chosen = (worths[:, 0] / TEMPERATURE + rng.gumbel(size=(2, TRIALS))).argmax(axis=1)
 
     flat, now = episode.states[[0, state]].astype(float)
     over = transform(box_pose(now[:, :2]) @ np.linalg.inv(box_pose(flat[:, :2])), flat[:, :2])
     drawing = draw(episode, now, lifted(over, flat[:, 2]), as_points(survey.flat), ends[:, chosen], cells, rng)
     in_window = to_unit(drawing.window, drawing.warp(ends.swapaxes(0, 1)))
-    return Lesson(drawing, episode, state, in_window, worths, bool(worths[-1] > worths.max() - TEMPERATURE))
+    made_well = episode.arcs[state - 1] == 0 and worths[-1, 0] > worths[:, 0].max() - TEMPERATURE
+    return Lesson(drawing, episode, state, in_window, worths, bool(made_well))
 
 
 def earlier_picture(lesson: Lesson, rng: np.random.Generator) -> Floats:

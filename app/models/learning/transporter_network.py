@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from app.models.flattening.drags import ARCS
 from app.models.learning.blocks import end_point_error, read_at
 from app.models.learning.flow_network import FLOW_WEIGHT, LOCAL, PICK_JITTER, WHOLE, FlowTrunk, Sight
 from app.models.learning.heap_samples import TEMPERATURE, Lesson
@@ -17,7 +18,7 @@ from app.models.learning.samples import Extras
 PLACE_SPAN = 1.5
 """A drag may end well outside the window."""
 _TAUGHT_DRAGS = 4
-_TAPS = 0, 0.12, -0.15, -0.5, -0.1 + 0.2j, -0.1 - 0.2j
+_TAPS = 0, 0.12, -0.15, -0.5, -0.1 + 0.2j, -0.1 - 0.2j, -0.4 + 0.5j, -0.4 - 0.5j, -0.9, 0.45
 """Where a drag's judge looks, from its pick: along the drag, and to its left."""
 _WIDTH = 128
 
@@ -26,15 +27,19 @@ class OneArmNetwork(FlowTrunk):
     """Starts from the shipped weights of `parent`. Of a sample's two moves, either is a right one to make first."""
 
     parent = "flow"
+    arcs = 1
+    """How many of `ARCS` it chooses from."""
 
     def __init__(self) -> None:
         super().__init__(PLACE_SPAN)
 
-    @staticmethod
-    def extras_of(lesson: Lesson, rng: np.random.Generator) -> Extras:
+    @classmethod
+    def extras_of(cls, lesson: Lesson, rng: np.random.Generator) -> Extras:
         """The critic's trials, as many drawn by its liking first."""
-        taught = (lesson.worths / TEMPERATURE + rng.gumbel(size=(_TAUGHT_DRAGS, len(lesson.worths)))).argmax(axis=1)
-        return Extras(points=np.vstack([lesson.drags[taught], lesson.drags]).reshape(-1, 2), values=lesson.worths)
+        liking = lesson.worths[:, : cls.arcs].max(axis=1) / TEMPERATURE
+        taught = (liking + rng.gumbel(size=(_TAUGHT_DRAGS, len(liking)))).argmax(axis=1)
+        points = np.vstack([lesson.drags[taught], lesson.drags]).reshape(-1, 2)
+        return Extras(points=points, values=lesson.worths.ravel())
 
     def prepare(self) -> None:
         from app.models.learning.weights import shipped_weights  # which lists this class among the learners
@@ -103,16 +108,18 @@ class OnTransporter(OneArmNetwork):
 
 
 class TransporterNetwork(OneArmNetwork):
+    arcs = len(ARCS)
+
     def __init__(self) -> None:
         super().__init__()
         self.judge = nn.Sequential(
             nn.Linear(len(_TAPS) * (LOCAL + 2) + 9, _WIDTH), nn.SiLU(), nn.Linear(_WIDTH, _WIDTH), nn.SiLU()
         )
         self.standing = nn.Sequential(nn.Linear(WHOLE, _WIDTH), nn.SiLU(), nn.Linear(_WIDTH, _WIDTH + 1))
-        self.verdict = nn.Sequential(nn.Linear(_WIDTH, _WIDTH // 2), nn.SiLU(), nn.Linear(_WIDTH // 2, 1))
+        self.verdict = nn.Sequential(nn.Linear(_WIDTH, _WIDTH // 2), nn.SiLU(), nn.Linear(_WIDTH // 2, self.arcs))
 
     def worths(self, sight: Sight, drags: Tensor) -> Tensor:
-        """(batch, drags): what the critic would say of (batch, drags, 2, 2), as far as a picture can tell."""
+        """(batch, drags, arcs): what the critic would say of (batch, drags, 2, 2), as far as a picture can tell."""
         picks, places = torch.view_as_complex(drags.contiguous()).unbind(dim=2)
         moves = places - picks
         along = moves / (moves.abs() + 1e-6)
@@ -123,7 +130,7 @@ class TransporterNetwork(OneArmNetwork):
         parts = seen, 2 * torch.view_as_real(flows), 2 * torch.view_as_real(figures), 3 * moves.abs()[..., None]
         standing = self.standing(sight.whole)[:, None]
         hidden = self.judge(torch.cat([part.flatten(2) for part in parts], dim=2)) + standing[..., 1:]
-        return 0.5 + 0.1 * (standing[..., 0] + self.verdict(hidden)[..., 0])
+        return 0.5 + 0.1 * (standing[..., :1] + self.verdict(hidden))
 
     def losses(
         self, pictures: Tensor, flow: Tensor, mask: Tensor, picks: Tensor, places: Tensor, acts: Tensor, *extras: Tensor
@@ -131,7 +138,7 @@ class TransporterNetwork(OneArmNetwork):
         sight, (drags, worths) = self.see(pictures), _trials(*extras)
         heaps = worths.any(dim=1)
         terms = self._surprises(sight, *taught_moves(picks, places, *extras), acts)
-        found = self.worths(sight, drags)
+        found = self.worths(sight, drags).flatten(1)
         misses = found - worths
         choice = functional.cross_entropy(
             found / (2 * TEMPERATURE), (worths / TEMPERATURE).softmax(1), reduction="none"
@@ -148,7 +155,7 @@ class TransporterNetwork(OneArmNetwork):
         errors = super().errors(pictures, *rest)
         if extras := rest[5:]:
             drags, worths = _trials(*extras)
-            favourites = self.worths(self.see(pictures), drags).argmax(dim=1, keepdim=True)
+            favourites = self.worths(self.see(pictures), drags).flatten(1).argmax(dim=1, keepdim=True)
             errors["regret_percent"] = (
                 100 * (worths.amax(dim=1) - worths.gather(1, favourites)[:, 0])[worths.any(dim=1)]
             )

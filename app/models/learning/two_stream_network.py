@@ -15,7 +15,7 @@ from app.models.learning.edge_network import EdgeNetwork
 from app.models.learning.flow_network import LOCAL, Sight
 from app.models.learning.heap_samples import Lesson
 from app.models.learning.samples import Extras
-from app.models.learning.transporter_network import OneArmNetwork, OnTransporter, taught_moves
+from app.models.learning.transporter_network import OnTransporter, taught_moves
 from app.models.relief import Relief
 
 MAP_CELLS = 64
@@ -43,14 +43,14 @@ class TwoStreamNetwork(OnTransporter):
             for weight in last.parameters():
                 nn.init.zeros_(weight)
 
-    @staticmethod
-    def extras_of(lesson: Lesson, rng: np.random.Generator) -> Extras:
+    @classmethod
+    def extras_of(cls, lesson: Lesson, rng: np.random.Generator) -> Extras:
         drawing = lesson.drawing
         shape = Relief.drawn(drawing.now, lesson.episode.triangles, drawing.window.divided(MAP_CELLS))
         maps = stream_maps(_painted(shape, drawing.window, rng), drawing.seen, drawing.window)[0]
         maps[:COLORS] *= rng.random() > 0.1  # a frame without colour
         maps[COLORS:] *= rng.random() > 0.15  # so that it can be measured without its graph
-        return OneArmNetwork.extras_of(lesson, rng)._replace(maps=maps)
+        return super().extras_of(lesson, rng)._replace(maps=maps)
 
     def look(self, pictures: Tensor, maps: Tensor | None = None) -> Sight:
         """The colour stream's first features follow the others in `features`."""

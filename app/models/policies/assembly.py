@@ -11,7 +11,7 @@ from app.models.policies.diffusion import DiffusionPolicy
 from app.models.policies.flow import FlowPolicy, NetworkPolicy
 from app.models.policies.human import HumanPolicy
 from app.models.policies.keypoints import AutoPolicy, KeypointPolicy
-from app.models.policies.one_arm import GainPolicy, MapPolicy
+from app.models.policies.one_arm import GainPolicy, TransporterPolicy
 from app.models.policies.oracle import Oracle
 from app.models.policies.own.policy import OwnPolicy
 from app.models.policies.policy import Policy
@@ -20,7 +20,7 @@ from app.models.policies.tracker import Tracker
 from app.models.policies.two_stream import TwoStreamPolicy
 from app.models.policies.views import VIEWS
 
-_ONE_ARM = {"transporter": MapPolicy, "diffusion": DiffusionPolicy, "two-stream": TwoStreamPolicy}
+_ONE_ARM = {"transporter": TransporterPolicy, "diffusion": DiffusionPolicy, "two-stream": TwoStreamPolicy}
 
 
 def built_in(name: str, arms: int, weights: Path | None, twin: bool) -> Tracker:

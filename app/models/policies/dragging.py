@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.models.arrays import Floats, Points2
+from app.models.arrays import Floats, Indices, Points2
 from app.models.cloth.folds import Carry
 from app.models.flattening.drags import drag, shortest_drag
 from app.models.layers import HeatLayer, Layer
 from app.models.layout import Layout
 from app.models.observation import Observation
 from app.models.policies.flow import moves_for
-from app.models.policies.heap import Heap
+from app.models.policies.heap import PATIENCE, Heap
 from app.models.policies.policy import Policy
 from app.models.policies.room import Room
 from app.models.proposal import Call, Proposal, Verdict
@@ -24,7 +24,6 @@ _COST_PER_SHORTENING = 25.0
 _COST_PER_STRAYING = 12.0
 _OFF_CLOTH = 0.04
 _BOLD = 0.25
-_PATIENCE = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +35,11 @@ class Choices:
     merits: Floats
     """Log odds: a merit higher by 1 is e times as good a bet."""
     layers: tuple[Layer, ...] = ()
+    arcs: Indices | None = None
+    """Which of `ARCS` each takes, if not the first."""
+
+    def arc(self, index: int) -> int:
+        return 0 if self.arcs is None else int(self.arcs[index])
 
     def layers_for(self, pick_m: Points2) -> tuple[Layer, ...]:
         """With the place map of the chosen pick before the others."""
@@ -78,14 +82,15 @@ class Flattener(Policy):
         merits -= _COST_PER_STRAYING * room.straying_m(places_m - picks_m) / size_m
         shortest_m = 0.8 * shortest_drag(seen.area_m2 / size_m**2) * size_m
         # Small drags keep a turned corner as it is. Every third action that gains nothing calls for a bold one.
-        if heap.stalled_for and heap.stalled_for % _PATIENCE == 0:
+        if heap.stalled_for and heap.stalled_for % PATIENCE == 0:
             merits += _COST_PER_SHORTENING * np.minimum(np.linalg.norm(places_m - picks_m, axis=1) / size_m, _BOLD)
         for index in np.argsort(-merits):
             ends_m = np.array([picks_m[index], places_m[index]])
             sound = np.linalg.norm(ends_m[1] - ends_m[0]) > shortest_m
             on_cloth = seen.distance_to_cloth_m(ends_m[0]) < _OFF_CLOTH * size_m and room.around_m(ends_m).min() > 0
             if sound and on_cloth and not _among(ends_m, heap.fruitless, size_m):
-                return Proposal(moves_for(drag(*ends_m), seen), found.layers_for(ends_m[0]))
+                carry = room.lowered(drag(ends_m[0], ends_m[1], found.arc(index), size_m))
+                return Proposal(moves_for(carry, seen), found.layers_for(ends_m[0]))
         return _stuck(found.layers)
 
 

@@ -23,6 +23,9 @@ _FOLDABLE_COVERAGE = 0.985
 _THOROUGH_ACTIONS = 16
 _NEARLY_FLAT = 0.85
 _LEAST_GAIN = 0.012
+PATIENCE = 3
+_PLATEAU = 0.85
+_CORNER_LEFT = 0.94
 _BLOTCH_PER_SIDE = 0.03
 _RIPPLE = 0.03
 """In cloth sizes: the most by which a flat cloth's heights differ, once blurred. Real creases stand higher."""
@@ -80,6 +83,13 @@ class Heap:
             best_m2, since = (area_m2, 0) if area_m2 > (1 + _LEAST_GAIN) * best_m2 else (best_m2, since + 1)
         return since
 
+    @property
+    def on_a_plateau(self) -> bool:
+        """The last actions have neither gained nor dared much, and more is hidden than a turned corner."""
+        areas_m2 = *self.areas_m2, self.observation.area_m2
+        level = min(areas_m2[-PATIENCE - 1 :]) > _PLATEAU * max(areas_m2)
+        return self.stalled_for >= PATIENCE and level and max(areas_m2) < _CORNER_LEFT * self.flat.size_m**2
+
     @cached_property
     def too_far_out(self) -> bool:
         """A fold shifts the cloth a little, and cannot go on once that has left the picture."""
@@ -124,10 +134,6 @@ def lies_evenly(observation: Observation) -> bool:
 
 def height_levels_m(observation: Observation) -> tuple[float, float, float]:
     """Of the cloth, with a sensor's blotches blurred away: a low level, a high one, and nearly the highest."""
-    blur_cells = _BLOTCH_PER_SIDE * observation.grid.cells
-    height_m, weight = (
-        cv2.GaussianBlur(picture.astype(np.float32), (0, 0), blur_cells)[observation.mask]
-        for picture in (observation.height_m, observation.mask)
-    )
-    low_m, high_m, top_m = np.percentile(height_m / weight, [25, 92, 99]).tolist()
+    height_m = observation.blurred_height_m(_BLOTCH_PER_SIDE * observation.grid.cells)
+    low_m, high_m, top_m = np.percentile(height_m[observation.mask], [25, 92, 99]).tolist()
     return low_m, high_m, top_m

@@ -7,15 +7,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from app.models.arrays import Floats
 from app.models.cloth.folds import Carry
 from app.models.cloth.overhead import coverage
 from app.models.cloth.particles import ParticleCloth
-from app.models.flattening.drags import drag, shortest_drag
+from app.models.flattening.drags import ARCS, shortest_drag
+from app.models.flattening.rolling import rolling_drags
 from app.models.goals.flat import box_pose
 from app.models.layers import Layer
 from app.models.learning.flow_network import Sight
 from app.models.learning.heap_samples import TEMPERATURE
 from app.models.learning.transporter_network import OneArmNetwork, TransporterNetwork
+from app.models.learning.window import to_unit
 from app.models.observation import Observation
 from app.models.policies.dragging import Choices, Flattener
 from app.models.policies.flow import moves_for
@@ -83,15 +86,30 @@ class MapPolicy(OneArmPolicy):
         return Choices(views.to_table(ends), odds.flatten().numpy().astype(np.float64), tuple(layers)), ends
 
 
-class GainPolicy(MapPolicy):
-    """Flattens by the drag that is expected to gain most, among the likely ones and their neighbours."""
+class TransporterPolicy(MapPolicy):
+    """On a heap, each drag takes the arc that is expected to gain most."""
 
     _network: TransporterNetwork
+
+    def _choices(self, views: Views, heap: Heap | None) -> Choices:
+        sight = self._network.look(views.turned(views.pair))
+        likely, ends = self._joint(views, sight)
+        return replace(likely, arcs=self._worths(views, sight, ends).argmax(axis=1)) if heap else likely
+
+    def _worths(self, views: Views, sight: Sight, ends: Tensor) -> Floats:
+        return self._network.worths(sight, views.turned_points(ends)).mean(dim=0).numpy()
+
+
+class GainPolicy(TransporterPolicy):
+    """Flattens by the drag that is expected to gain most, among the likely ones and their neighbours."""
+
     _BOLDNESS = 0.0
     _VARIANTS = 1, 0.7, 1.35, np.exp(0.3j), np.exp(-0.3j)
     """Of a drag, as complex factors."""
     _PRIOR = 0.35
     """The share of a drag's log odds that counts beside its gain: the judge knows least about unlikely drags."""
+    _ROLLING = 25.0
+    """The judge would go on pulling corners, which opens most flaps. On a plateau they have had their chance."""
 
     def _choices(self, views: Views, heap: Heap | None) -> Choices:
         sight = self._network.look(views.turned(views.pair))
@@ -99,14 +117,20 @@ class GainPolicy(MapPolicy):
         picks, places = torch.view_as_complex(ends).T
         places = picks + (places - picks) * torch.tensor(self._VARIANTS, dtype=picks.dtype)[:, None]
         ends = torch.view_as_real(torch.stack([picks.expand_as(places), places], dim=2)).flatten(0, 1)
-        worths = self._network.worths(sight, views.turned_points(ends)).mean(dim=0).numpy()
-        merits = worths / TEMPERATURE + self._PRIOR * np.tile(likely.merits, len(self._VARIANTS))
-        return Choices(views.to_table(ends), merits, likely.layers)
+        priors = self._PRIOR * np.tile(likely.merits, len(self._VARIANTS))
+        if heap and heap.on_a_plateau:
+            rolls = to_unit(views.window, rolling_drags(heap.observation, views.size_m))
+            ends = torch.cat([ends, torch.tensor(rolls, dtype=ends.dtype)])
+            priors = np.append(priors, np.full(len(rolls), self._ROLLING))
+        merits = self._worths(views, sight, ends) / TEMPERATURE + priors[:, None]
+        drags, arcs = np.divmod(np.arange(merits.size), len(ARCS))
+        return Choices(views.to_table(ends)[drags], merits.ravel(), likely.layers, arcs)
 
-    def rehearse(self, cloth: ParticleCloth, rng: np.random.Generator) -> Carry:
+    def rehearse(self, cloth: ParticleCloth, rng: np.random.Generator) -> tuple[Floats, int]:
         """Its drag on a training heap, which it sees from straight above and without a camera's faults."""
         over = box_pose(cloth.positions_m[:, :2]) @ np.linalg.inv(box_pose(cloth.mesh.rest_m))
         flat, size_m = ParticleCloth(cloth.mesh, cloth.fabric, over), cloth.mesh.size_m
         found = self._asked(Views(cloth, flat, size_m, self._network.cells, count=1), None)
         bold = np.linalg.norm(np.diff(found.ends_m, axis=1)[:, 0], axis=1) > shortest_drag(coverage(cloth)) * size_m
-        return drag(*found.ends_m[np.lexsort([found.merits + 0.5 * rng.gumbel(size=len(bold)), bold])[-1]])
+        best = int(np.lexsort([found.merits + 0.5 * rng.gumbel(size=len(bold)), bold])[-1])
+        return found.ends_m[best], found.arc(best)

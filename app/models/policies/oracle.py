@@ -11,7 +11,7 @@ from app.models.cloth.overhead import coverage
 from app.models.cloth.particles import ParticleCloth
 from app.models.errors import BadInput
 from app.models.flattening.critic import Critic
-from app.models.flattening.drags import draw_drags, shortest_drag
+from app.models.flattening.drags import ARCS, draw_drags, shortest_drag
 from app.models.flattening.survey import Survey, as_points
 from app.models.learning.heap_samples import TEMPERATURE
 from app.models.observation import Observation
@@ -24,7 +24,7 @@ from app.models.policies.tracker import Tracker
 from app.models.proposal import Call, Proposal, Verdict
 
 _DRAGS = 256
-_TRIALS = 16
+_TRIALS = 24
 _DARING = 0.015
 """Spreads the trials over more than near copies of the critic's favourite."""
 _TRUST_IN_TRIALS = 0.7
@@ -80,14 +80,15 @@ class _Trying(Flattener):
         places_m = Room(heap.observation, size_m, self._layout).shortened(picks_m, places_m)
         drags = drags._replace(places=places_m @ (1, 1j) / size_m)
         lengths = np.abs(drags.places - drags.picks)
-        worths = self._critic.worths(survey, drags) - (lengths < 0.9 * shortest_drag(survey.coverage))
-        tried = np.argsort(-worths - _DARING * rng.gumbel(size=_DRAGS))[:_TRIALS]
-        results = (Survey.of(self.cloth.after(drags.carry(index, size_m))) for index in tried)
+        worths = self._critic.worths(survey, drags) - (lengths < 0.9 * shortest_drag(survey.coverage))[:, None]
+        liked = np.argsort(-worths - _DARING * rng.gumbel(size=worths.shape), axis=None)[:_TRIALS]
+        tried, arcs = np.divmod(liked, len(ARCS))
+        results = (Survey.of(self.cloth.after(drags.carry(*each, size_m))) for each in zip(tried, arcs, strict=True))
         prospects = np.array(
             [1 if _is_done(heap, each.coverage) else self._critic.prospect(each, rng) for each in results]
         )
-        merits = _TRUST_IN_TRIALS * prospects + (1 - _TRUST_IN_TRIALS) * worths[tried]
-        return Choices(as_points(np.array(drags).T[tried]) * size_m, merits / TEMPERATURE)
+        merits = _TRUST_IN_TRIALS * prospects + (1 - _TRUST_IN_TRIALS) * worths[tried, arcs]
+        return Choices(as_points(np.array(drags).T[tried]) * size_m, merits / TEMPERATURE, arcs=arcs)
 
 
 def _is_done(heap: Heap, true_coverage: float) -> bool:

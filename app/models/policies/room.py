@@ -34,6 +34,13 @@ class Room:
             places_m = picks_m + (places_m - picks_m) * np.maximum(1 - beyond_m / lengths_m, 0)
         return places_m
 
+    def lowered(self, carry: Carry) -> Carry:
+        """With its arc under the workspace's top. A release lies as high as the cloth at both ends together."""
+        if self._layout is None or carry.lift_m is None:
+            return carry
+        headroom_m = self._layout.workspace.high_m[2] - 2 * float(self._seen.height_m.max()) - _MARGIN * self._size_m
+        return carry._replace(lift_m=float(np.clip(headroom_m, 0, carry.lift_m)))
+
     def straying_m(self, moves_m: Points2) -> Floats:
         """How far each drag leads towards the nearest edge, weighed by how cramped the flat cloth would be."""
         steps_m = 0.3 * self._size_m * np.array([(1, 0), (0, 1), (-1, 0), (0, -1), (0, 0)])

@@ -3,7 +3,7 @@ from itertools import repeat
 import numpy as np
 import pytest
 
-from app.models.cloth.crumpling import crumple
+from app.models.cloth.crumpling import crumple, turn_hem
 from app.models.cloth.fabric import Fabric
 from app.models.cloth.fingers import GRIPPERS, Fate, Fingers
 from app.models.cloth.mesh import rectangle
@@ -98,3 +98,12 @@ def test_flaps_stay_shut_on_a_towel_that_flattening_left_askew():
     for corner in corners:
         cloth.fold(cloth.positions_m[[corner]], 0.06 * cloth.positions_m[[corner]])
     assert np.linalg.norm(cloth.positions_m[corners, :2], axis=1).max() < 0.025
+
+
+@pytest.mark.parametrize("seed", [0, 1, 6])
+def test_a_turned_hem_lies_flat_in_a_pressed_fabric_and_stands_round_in_a_springy_one(seed):
+    pressed, springy = (ParticleCloth(rectangle(0.3, 0.3, 289), Fabric(0.002, 2, spring=each)) for each in (0, 1))
+    for cloth in (pressed, springy):
+        turn_hem(cloth, np.random.default_rng(seed))
+    assert 0.7 < coverage(pressed) < 0.95
+    assert pressed.positions_m[:, 2].max() < 0.6 * springy.positions_m[:, 2].max()

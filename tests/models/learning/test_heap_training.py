@@ -29,6 +29,7 @@ def test_an_episode_of_heaps_begins_flat_and_goes_from_each_heap_to_the_next(dat
     for episode in episodes:
         assert np.ptp(episode.states[0, :, 2]) == 0
         assert episode.pairs[:, 1].tolist() == list(range(2, len(episode.states)))
+        assert len(episode.arcs) == len(episode.pairs)
         gaps = np.linalg.norm(episode.states[1:-1, :, :2] - episode.actions[:, 0, :1], axis=2)
         assert gaps.min(axis=1).max() < 0.1
 

@@ -15,12 +15,14 @@ from app.models.cloth.overhead import coverage
 from app.models.cloth.particles import ParticleCloth
 from app.models.cloth.scene import Scene
 from app.models.errors import BadInput, ClothOutOfView
-from app.models.geometry import similarity
+from app.models.geometry import lifted, similarity, transform
 from app.models.goals.measured import flat_towel
 from app.models.layers import DenoisingLayer, GraphLayer, HeatLayer
 from app.models.layout import open_table
 from app.models.learning.diffusion_network import LEVELS, signal_shares
+from app.models.planning import plan_action
 from app.models.records.reading import read_events
+from app.models.route import Stance
 from tests.command_line import command
 
 LEARNED = ["diffusion", "transporter", "two-stream"]
@@ -111,6 +113,38 @@ def test_drags_end_within_the_cells_workspace():
     box = layout.workspace.model_copy(update={"low_m": (-edge_m, -edge_m, 0), "high_m": (edge_m, edge_m, 1)})
     policy.confine(layout.model_copy(update={"workspace": box}))
     assert np.abs(Carry.of(policy.propose(seen, None).moves).ends_m).max() < edge_m
+
+
+@pytest.mark.parametrize("name", ["auto", "transporter"])
+def test_some_drags_are_lifted_high_but_never_out_of_the_workspace(name):
+    layout, policy, heaps = open_table(1), registered(name), [see(heap(seed)) for seed in range(6)]
+
+    def proposals():
+        return [policy.propose(seen, None).moves for seen in heaps]
+
+    assert max(moves[0].lift_m / Carry.of(moves).length_m for moves in proposals()) > 0.45
+    assert max(moves[0].lift_m for moves in proposals()) > 0.1
+    box = layout.workspace.model_copy(update={"high_m": (0.8, 0.8, 0.1)})
+    policy.confine(layout.model_copy(update={"workspace": box}))
+    for seen, moves in zip(heaps, proposals(), strict=True):
+        plan = plan_action(moves, seen, layout, Stance.at_home(layout), lambda _: None).plan
+        assert plan.tips_m[plan.closed, 2].max() < 0.1
+
+
+@pytest.mark.parametrize("turn_rad", [0.2, 2.5])
+def test_after_three_vain_tries_at_a_flat_hem_the_cloth_beside_it_is_drawn_over_it(turn_rad):
+    cloth = ParticleCloth(rectangle(0.3, 0.3, 289), Fabric(0.004, spring=0, starched=True))
+    x, y = cloth.mesh.rest_m.T
+    hem, table_from_cloth = x > 0.1, similarity(turn_rad)
+    folded_m = np.column_stack([np.where(hem, 0.1875 - x, x), y])
+    cloth.lay(lifted(transform(table_from_cloth, folded_m), 0.002 + 0.004 * hem))
+    policy, seen = registered("auto"), see(cloth)
+    for _ in range(3):
+        policy.executed(policy.propose(seen, None).moves)
+    carry = Carry.of(policy.propose(seen, None).moves)
+    pick_m, place_m = transform(np.linalg.inv(table_from_cloth), carry.ends_m[:, 0])
+    assert 0 < pick_m[0] < folded_m[hem, 0].min()
+    assert place_m - pick_m == pytest.approx((0.165, 0), abs=0.02)
 
 
 def test_each_policy_shows_its_evidence():
