@@ -31,6 +31,7 @@ _UNFINISHED = " (unfinished)"
 async def open_training(console: "Console", policy: str | None = None, data: Sequence[Path] = ()) -> "TrainingWindow":
     """Shows the console's one training window, with this policy chosen and this data ticked."""
     window = console.findChild(TrainingWindow) or TrainingWindow(console)
+    await asyncio.sleep(0.01)  # to build it and to paint it in one turn would hold up the camera's picture
     window.bring_forward()
     await window.refresh()
     for name in (Options.policy, console.state.policy_name, policy):  # the last that can be trained stays
