@@ -41,7 +41,7 @@ LEARNERS = {
     "diffusion": _one_arm(DiffusionNetwork, 540),
     "two-stream": _one_arm(TwoStreamNetwork, 756),
     "edges": Learner(EdgeNetwork, partial(edge_lessons, cells=TwoStreamNetwork.cells), ("heaps", "folds"), 1944),
-    "oracle": Learner(Critic, critic_lessons, ("heaps",), 900),
+    "oracle": Learner(Critic, critic_lessons, ("heaps",), 3000),
     "flow": Learner(FlowNetwork, partial(fold_lessons, cells=FlowNetwork.cells), ("folds",), 7560),
     "flow-paper": Learner(PaperNetwork, partial(fold_lessons, cells=PaperNetwork.cells), ("folds",), 3024),
     "keypoints": Learner(KeypointNetwork, keypoint_lessons, ("keypoints",), 6048),
