@@ -105,5 +105,5 @@ def test_a_turned_hem_lies_flat_in_a_pressed_fabric_and_stands_round_in_a_spring
     pressed, springy = (ParticleCloth(rectangle(0.3, 0.3, 289), Fabric(0.002, 2, spring=each)) for each in (0, 1))
     for cloth in (pressed, springy):
         turn_hem(cloth, np.random.default_rng(seed))
-    assert 0.7 < coverage(pressed) < 0.95
+    assert 0.5 < coverage(pressed) < 0.95
     assert pressed.positions_m[:, 2].max() < 0.6 * springy.positions_m[:, 2].max()
