@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -145,6 +147,15 @@ def test_after_three_vain_tries_at_a_flat_hem_the_cloth_beside_it_is_drawn_over_
     pick_m, place_m = transform(np.linalg.inv(table_from_cloth), carry.ends_m[:, 0])
     assert 0 < pick_m[0] < folded_m[hem, 0].min()
     assert place_m - pick_m == pytest.approx((0.165, 0), abs=0.02)
+
+
+def test_a_stalled_heap_that_shows_no_heights_still_gets_a_drag():
+    policy, seen = registered("auto"), see(heap())
+    seen = replace(seen, height_m=np.zeros_like(seen.height_m))
+    for _ in range(5):
+        moves = policy.propose(seen, None).moves
+        assert moves
+        policy.executed(moves)
 
 
 def test_each_policy_shows_its_evidence():

@@ -8,6 +8,7 @@ from app.models.geometry import transform
 from app.models.records.recording import read_recording
 from app.models.records.session import default_folder
 from app.views.console.demonstrations.window import DemonstrationWindow
+from app.views.console.training.curve import LossCurve
 from app.views.console.training.window import TrainingWindow
 from tests.hands import PLACE_PX, write_episode
 from tests.short_training import begun_course, shorten
@@ -74,3 +75,10 @@ async def test_an_unfinished_run_is_resumed_and_then_folds_from_the_policy_list(
     assert "2 recorded steps" in policies.itemData(policies.findText("flow@hem é"), Qt.ItemDataRole.ToolTipRole)
     await desk.press("Ctrl+P")
     assert desk.state.policy_name == "flow@hem é"
+
+
+def test_the_loss_curve_has_a_smooth_trend(qtbot):
+    qtbot.addWidget(curve := LossCurve())
+    curve.show_losses([], 100)
+    curve.show_losses([1.0, 3.0] * 40, 100)
+    assert curve.trend.getData()[1] == pytest.approx(2, abs=0.1)

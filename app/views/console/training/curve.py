@@ -24,10 +24,10 @@ class LossCurve(pg.PlotWidget):
             axis.setLabel(title, color=theme.muted)
             axis.enableAutoSIPrefix(False)
         self.losses = self.plot(pen=theme.border)
-        self._trend = self.plot(pen=pg.mkPen(theme.accent, width=2))
+        self.trend = self.plot(pen=pg.mkPen(theme.accent, width=2))
 
     def show_losses(self, losses: Sequence[float], steps: int) -> None:
         values, numbers = np.array(losses, float), np.arange(1, len(losses) + 1)
         self.losses.setData(numbers, values)
-        self._trend.setData(numbers, cv2.blur(values, (1, _SMOOTHING_STEPS)).ravel() if len(values) else values)
+        self.trend.setData(numbers, cv2.blur(values[:, None], (1, _SMOOTHING_STEPS))[:, 0] if len(values) else values)
         self.setXRange(0, steps)
