@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -31,8 +31,8 @@ try:
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(str(missing_extra("gym", "app.envs")), name=error.name) from error
 
-Arrays: TypeAlias = dict[str, NDArray[Any]]
-Info: TypeAlias = dict[str, Any]
+type Arrays = dict[str, NDArray[Any]]
+type Info = dict[str, Any]
 
 _LATTICE = 16
 _MOST_LENS_PX = 1e5

@@ -6,6 +6,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 extras=${1:-}
 beside=("${@:2}")
+# The vendors' SDKs lag behind the newest Python, so the version that is known to have them comes first.
+python=${PYTHON:-$(command -v "python$(<.python-version)" || echo python3)}
 
 if command -v apt-get >/dev/null; then
   libraries=(
@@ -13,7 +15,7 @@ if command -v apt-get >/dev/null; then
     libxcb-icccm4 libxcb-image0 libxcb-keysyms1 libxcb-render-util0 libxcb-shape0 libxkbcommon-x11-0 libxkbcommon0
     libwayland-cursor0 libwayland-egl1
   )
-  "${PYTHON:-python3}" -c 'import ensurepip' 2>/dev/null || libraries+=(python3-venv)
+  "$python" -c 'import ensurepip' 2>/dev/null || libraries+=(python3-venv)
   [[ $extras != *bundle* ]] || libraries+=(binutils libpython3-dev)
   # Newer releases provide some of these under other names, so ask for what is provided too.
   present=$(dpkg-query -W -f '${db:Status-Status} ${Package}, ${Provides}\n' | sed -n 's/^installed //p' | tr ', ' '\n\n')
@@ -32,11 +34,12 @@ fi
 
 stamp=".venv/installed-$extras"
 if ! cmp -s pyproject.toml "$stamp"; then
-  "${PYTHON:-python3}" -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
-    { echo "Foldstation needs Python 3.11 or newer. Name one with PYTHON=python3.11." >&2; exit 2; }
+  recent='import sys; sys.exit(sys.version_info < (3, 14))'
+  "$python" -c "$recent" ||
+    { echo "Foldstation needs Python 3.14 or newer. Name one with PYTHON=python3.14." >&2; exit 2; }
   echo "Setting up .venv, which takes a few minutes the first time." >&2
-  [ -x .venv/bin/pip ] || "${PYTHON:-python3}" -m venv .venv
-  .venv/bin/pip install --quiet torch==2.13.0 --editable ".${extras:+[$extras]}" >&2
+  .venv/bin/python -c "import pip; $recent" 2>/dev/null || "$python" -m venv --clear .venv
+  .venv/bin/pip install --quiet --editable ".${extras:+[$extras]}" >&2
   { .venv/bin/python -m app.controllers.warmup && cp pyproject.toml "$stamp"; } &
   compiling=$!
 fi

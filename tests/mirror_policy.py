@@ -64,7 +64,7 @@ class MirrorPolicy(Policy):
         places_m = [
             path[np.abs((path - path[0]) @ across) < reach][-1] for path, reach in zip(paths_m, furthest_m, strict=True)
         ]
-        moves = map(observation.move, picks_m, places_m)
+        moves = map(observation.move, picks_m, places_m, strict=False)
         return Proposal(tuple(moves))
 
 

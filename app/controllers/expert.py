@@ -49,6 +49,6 @@ class Expert:
 def _is_accepted(moves: Action, episode: Episode) -> bool:
     try:
         episode.plan(moves)
-    except (BadInput, UnsafeMotion):
+    except BadInput, UnsafeMotion:
         return False
     return True

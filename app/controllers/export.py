@@ -6,7 +6,6 @@ from importlib import import_module
 from os.path import lexists
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeAlias
 
 from app.models.errors import BadInput, StorageFault, choices, missing_extra
 from app.models.records.recording import Recording
@@ -14,7 +13,7 @@ from app.models.records.recording import Recording
 FORMATS = {"mcap": ".mcap", "lerobot": "", "coco": "", "csv": ".csv"}
 """With the usual ending; a folder has none."""
 
-Writer: TypeAlias = Callable[[Sequence[Recording], Path], Generator[int, None, None]]
+type Writer = Callable[[Sequence[Recording], Path], Generator[int]]
 """Yields the number of turns that it has got through since it last did."""
 
 

@@ -290,7 +290,7 @@ class Folding:
     def cancel_capture(self) -> None:
         self._jobs.queue(goal_capture.cancel)
 
-    def watch_hands(self, demonstration: "Demonstration", done: asyncio.Event) -> None:
+    def watch_hands(self, demonstration: Demonstration, done: asyncio.Event) -> None:
         """Add what hands show to the demonstration until `done`. The cell disarms, and cannot be armed meanwhile."""
         self._jobs.queue(demonstration.watch, done)
 

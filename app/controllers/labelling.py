@@ -29,26 +29,26 @@ class Labels:
     kind: str | None
     points: Floats
     """(keypoints, 3): x, y and visibility."""
-    earlier: "Labels | None" = None
+    earlier: Labels | None = None
 
     @classmethod
-    def proposed(cls, color: ColorImage, detector: "Detector", kind: str | None = None) -> "Labels":
+    def proposed(cls, color: ColorImage, detector: Detector, kind: str | None = None) -> Labels:
         found = detector.detect(color, kind)
         pixels = found.points[:, :2].clip(0, np.subtract(color.shape[1::-1], 1))
         return cls(color, found.kind, np.column_stack([pixels, np.full(len(pixels), VISIBLE)]))
 
-    def moved(self, index: int, pixel: Pixels) -> "Labels":
+    def moved(self, index: int, pixel: Pixels) -> Labels:
         points = self.points.copy()
         points[index, :2] = np.clip(pixel, 0, np.subtract(self.color.shape[1::-1], 1))
         return replace(self, points=points, earlier=self)
 
-    def toggled(self, index: int) -> "Labels":
+    def toggled(self, index: int) -> Labels:
         """Between visible and hidden."""
         points = self.points.copy()
         points[index, 2] = HIDDEN if points[index, 2] == VISIBLE else VISIBLE
         return replace(self, points=points, earlier=self)
 
-    def named(self, kind: str | None, detector: "Detector") -> "Labels":
+    def named(self, kind: str | None, detector: Detector) -> Labels:
         fresh = self.proposed(self.color, detector, kind) if kind else Labels(self.color, None, np.empty((0, 3)))
         return replace(fresh, earlier=self)
 

@@ -81,7 +81,7 @@ class Preview:
     joints_rad: Mapping[int, Floats]
 
     @classmethod
-    def of(cls, plan: MotionPlan, arms: Sequence[Manipulator], layout: Layout) -> "Preview":
+    def of(cls, plan: MotionPlan, arms: Sequence[Manipulator], layout: Layout) -> Preview:
         """From where the arms stand now. Raises `UnsafeMotion` where one cannot follow."""
         segments = timed(trace(plan, arms, layout.speed_m_s), plan)
         times_s, now_s = [], 0.0
@@ -123,7 +123,7 @@ def recorded_arms(turn: Turn) -> tuple[Layout | None, tuple[Manipulator, ...]]:
         sections = {name: ArmSection.model_validate(section) for name, section in settings["arms"].items()}
         jointed = layout.model_copy(update={"arms": sections})
         arms = simulated_manipulators(jointed, WallClock())
-    except (ValueError, FoldstationError):  # their driver, or its extra, is not installed here
+    except ValueError, FoldstationError:  # their driver, or its extra, is not installed here
         return layout, simulated_manipulators(layout, WallClock())
     if settings.get("wrist_camera"):
         camera = WristCamera.model_validate(settings["wrist_camera"])

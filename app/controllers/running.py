@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from app.controllers.loop.autorun import MOST_LIVE_ACTIONS, run_to_end
 from app.controllers.loop.loop import Loop
@@ -26,7 +26,7 @@ from app.models.proposal import Verdict
 from app.models.records import events
 from app.models.records.session import require_new_folder
 
-Ask: TypeAlias = Callable[[str], bool]
+type Ask = Callable[[str], bool]
 """Puts a question to a person, and waits for yes or no."""
 
 

@@ -82,7 +82,7 @@ class TrainingJob:
             while self.running and news.poll():
                 losses, changes = news.recv()
                 self.progress = replace(self.progress, curve=(*self.progress.curve, *losses), **changes)
-        except (EOFError, OSError):
+        except EOFError, OSError:
             error = "The training process died, perhaps for lack of memory. It can be resumed."
             self.progress = replace(self.progress, stage=JobStage.FAILED, error=error)
         if self.running and self._cancelled:

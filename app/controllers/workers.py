@@ -9,7 +9,7 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import TypeAlias, TypeVar
+from typing import TypeVar
 
 from app.hardware.locks import give_way_to_armed_cells
 from app.models.errors import FoldstationError, missing_extra
@@ -17,13 +17,13 @@ from app.models.errors import FoldstationError, missing_extra
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-Workers: TypeAlias = int | str | None
+type Workers = int | str | None
 """A number of processes on this machine, the address of a Ray cluster, or None for a process on each core."""
 
 _THREADS = "OMP_NUM_THREADS"
 
 
-def in_parallel(
+def in_parallel[Job, Result](
     work: Callable[[Job], Result],
     jobs: Sequence[Job],
     workers: Workers = None,
@@ -46,7 +46,7 @@ def in_parallel(
     return on_cluster(workers, work, jobs, reads, writes)
 
 
-def _on_one_thread(work: Callable[[Job], Result], job: Job) -> Result:
+def _on_one_thread[Job, Result](work: Callable[[Job], Result], job: Job) -> Result:
     """A network's answer differs in its last digits with the number of threads, and a simulation magnifies that."""
     import cv2
 
@@ -72,7 +72,9 @@ def _cores() -> int:
     return min(os.cpu_count() or 1, 61)  # the most that Windows allows a pool
 
 
-def _on_this_machine(work: Callable[[Job], Result], jobs: Sequence[Job], processes: int) -> Iterator[Result]:
+def _on_this_machine[Job, Result](
+    work: Callable[[Job], Result], jobs: Sequence[Job], processes: int
+) -> Iterator[Result]:
     if processes <= 1:
         yield from map(work, jobs)
         return

@@ -108,7 +108,7 @@ class Cell:
     def crumple_cloth(self, rng: np.random.Generator) -> None:
         raise BadInput("Only a simulated cell crumples its cloth.")
 
-    def true_cloth(self) -> "Cloth":
+    def true_cloth(self) -> Cloth:
         raise BadInput("The oracle reads a simulator's true state, so it works in a simulated cell only.")
 
     def gripper_poses(self) -> GripperPoses:

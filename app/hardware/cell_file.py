@@ -3,7 +3,7 @@
 import math
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 import yaml
 from pydantic import AfterValidator, Field, ValidationInfo, ValidatorFunctionWrapHandler, WrapValidator, model_validator
@@ -39,9 +39,9 @@ def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
     return path
 
 
-ExistingPath: TypeAlias = Annotated[Path, AfterValidator(_beside_the_file)]
-_Side: TypeAlias = Annotated[float, metres(2.0), Field(ge=0.05)]
-_Pixels: TypeAlias = Annotated[int, Field(ge=64, le=4096)]
+type ExistingPath = Annotated[Path, AfterValidator(_beside_the_file)]
+type _Side = Annotated[float, metres(2.0), Field(ge=0.05)]
+type _Pixels = Annotated[int, Field(ge=64, le=4096)]
 
 
 class FramesSettings(CameraSettings):
@@ -86,7 +86,7 @@ class ArmSection(ArmLayout):
             self.gripper.require_fit(self.arm)
         return self
 
-    def checked_kinematics(self, name: str) -> "Kinematics | None":
+    def checked_kinematics(self, name: str) -> Kinematics | None:
         assert self.arm
         kinematics = self.arm.kinematics()
         if kinematics is None and not self.without_kinematics:

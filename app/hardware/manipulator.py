@@ -21,7 +21,7 @@ _UNMODELLED_RADIUS_M, _UNMODELLED_HEIGHTS_M = 0.05, np.arange(0.02, 0.3, 0.04)
 
 class Manipulator:
     def __init__(
-        self, name: str, layout: ArmLayout, arm: Arm, gripper: Gripper, kinematics: "Kinematics | None" = None
+        self, name: str, layout: ArmLayout, arm: Arm, gripper: Gripper, kinematics: Kinematics | None = None
     ) -> None:
         self.name, self.arm, self.gripper, self.kinematics = name, arm, gripper, kinematics
         self.table_from_base = layout.table_from_base.matrix
@@ -73,7 +73,7 @@ class Manipulator:
         return measured_rad is not None and bool(np.abs(measured_rad - joints_rad).max() <= within_rad)
 
 
-def taught_pose(kinematics: "Kinematics", table_from_base: Pose, joints_rad: Floats) -> Home:
+def taught_pose(kinematics: Kinematics, table_from_base: Pose, joints_rad: Floats) -> Home:
     """Joint positions, with the tip that they give."""
     pose = table_from_base @ kinematics.base_from_tip(joints_rad)
     joints_deg, yaw_deg = tuple(np.degrees(joints_rad).tolist()), float(np.degrees(yaw_of(pose)))

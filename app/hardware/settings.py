@@ -48,7 +48,7 @@ class ArmSettings(DeviceSettings):
     def build(self) -> Arm:
         """The driver, not yet connected. Raises `BadInput` where its extra is not installed."""
 
-    def kinematics(self) -> "Kinematics | None":
+    def kinematics(self) -> Kinematics | None:
         """None for an arm without a joint model."""
         return None
 

@@ -1,7 +1,6 @@
 """What the arms are asked to do to the cloth."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 
 @dataclass(frozen=True)
@@ -21,7 +20,7 @@ class Move:
     """The top of the carrying arc; None leaves it to the cell."""
 
 
-Action: TypeAlias = tuple[Move, ...]
+type Action = tuple[Move, ...]
 """One move, or two made at the same time."""
 
 

@@ -22,10 +22,10 @@ class Intrinsics:
     cy: float
 
     @classmethod
-    def centred(cls, width: int, height: int, focal_px: float) -> "Intrinsics":
+    def centred(cls, width: int, height: int, focal_px: float) -> Intrinsics:
         return cls(width, height, focal_px, focal_px, (width - 1) / 2, (height - 1) / 2)
 
-    def resized(self, width: int, height: int) -> "Intrinsics":
+    def resized(self, width: int, height: int) -> Intrinsics:
         """The same lens for its whole picture at another size."""
         across, down = width / self.width, height / self.height
         centre = (self.cx + 0.5) * across - 0.5, (self.cy + 0.5) * down - 0.5

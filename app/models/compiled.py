@@ -8,5 +8,5 @@ from numba import njit
 Function = TypeVar("Function", bound=Callable[..., object])
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., object]](function: Function) -> Function:
     return cast(Function, njit(cache=True, nogil=True, fastmath=True, error_model="numpy")(function))

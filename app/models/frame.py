@@ -47,7 +47,7 @@ class Frame(FrameData):
             object.__setattr__(self, name, clean(given))
 
     @classmethod
-    def load(cls, path: str | Path, depth_scale_m: float | None = None, lens: Intrinsics | None = None) -> "Frame":
+    def load(cls, path: str | Path, depth_scale_m: float | None = None, lens: Intrinsics | None = None) -> Frame:
         """A frame's folder, a picture of FabricFlowNet's or Foldsformer's, or a plain picture.
 
         `depth_scale_m` (metres per depth level) and `lens` serve only where no file or known layout gives them.

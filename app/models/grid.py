@@ -22,7 +22,7 @@ class Grid:
     cells: int
 
     @classmethod
-    def around(cls, centre_m: ArrayLike, side_m: float, cells: int, turn_rad: float = 0.0) -> "Grid":
+    def around(cls, centre_m: ArrayLike, side_m: float, cells: int, turn_rad: float = 0.0) -> Grid:
         middle = (cells - 1) / 2
         centred_from_cell = np.array([[1.0, 0.0, -middle], [0.0, -1.0, middle], [0.0, 0.0, 1.0]])
         return cls(similarity(turn_rad, centre_m, side_m / cells) @ centred_from_cell, cells)
@@ -46,15 +46,15 @@ class Grid:
     def to_cells(self, points_m: ArrayLike) -> Pixels:
         return transform(self._cell_from_table, points_m)
 
-    def moved(self, new_from_old: Affine) -> "Grid":
+    def moved(self, new_from_old: Affine) -> Grid:
         return Grid(new_from_old @ self.table_from_cell, self.cells)
 
-    def divided(self, cells: int) -> "Grid":
+    def divided(self, cells: int) -> Grid:
         """The same square at another resolution."""
         ratio = self.cells / cells
         return Grid(self.table_from_cell @ similarity(shift=[(ratio - 1) / 2] * 2, scale=ratio), cells)
 
-    def resample(self, picture: ArrayLike, target: "Grid") -> Floats:
+    def resample(self, picture: ArrayLike, target: Grid) -> Floats:
         """A picture on this grid, interpolated onto `target`; 0 beyond its edge."""
         source_from_target = self._cell_from_table @ target.table_from_cell
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP

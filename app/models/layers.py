@@ -1,7 +1,7 @@
 """The evidence behind a proposal. Views draw these by type and know no policy by name."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from app.models.arrays import Floats, HeightImage, Indices, Mask, Points3
 from app.models.grid import Grid
@@ -73,4 +73,4 @@ class GraphLayer:
     """(edges,): those that run along the fabric, and not from one layer to another."""
 
 
-Layer: TypeAlias = FlowLayer | HeatLayer | KeypointLayer | GhostLayer | DenoisingLayer | GraphLayer
+type Layer = FlowLayer | HeatLayer | KeypointLayer | GhostLayer | DenoisingLayer | GraphLayer

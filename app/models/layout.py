@@ -1,7 +1,7 @@
 """Where a cell's arms stand and what they may do: all that planning and the safety gate know of a cell."""
 
 from enum import StrEnum
-from typing import Annotated, Literal, Self, TypeAlias
+from typing import Annotated, Literal, Self
 
 import cv2
 import numpy as np
@@ -27,8 +27,8 @@ def metres(longest_m: float) -> AfterValidator:
     return AfterValidator(check)
 
 
-Metres: TypeAlias = Annotated[float, metres(_LONGEST_M)]
-Position: TypeAlias = tuple[Metres, Metres, Metres]
+type Metres = Annotated[float, metres(_LONGEST_M)]
+type Position = tuple[Metres, Metres, Metres]
 
 
 class Mode(StrEnum):
@@ -59,7 +59,7 @@ class Placement(Schema):
         return pose
 
     @classmethod
-    def of(cls, pose: Pose) -> "Placement":
+    def of(cls, pose: Pose) -> Placement:
         from scipy.spatial.transform import Rotation  # slow to import, and only calibration writes poses
 
         turns_deg = Rotation.from_matrix(pose[:3, :3]).as_euler("xyz", degrees=True)

@@ -70,12 +70,12 @@ class Observation:
             raise ClothOutOfView(f"The cloth is partly out of view, over the picture's {side} edge. Move it inwards.")
         return self
 
-    def iou(self, other: "Observation") -> float:
+    def iou(self, other: Observation) -> float:
         """Intersection over union of the two masks, where they lie on the table."""
         shared = float(other.grid.resample(other.mask, self.grid)[self.mask].sum()) * self.grid.cell_m**2
         return min(1.0, shared / (self.area_m2 + other.area_m2 - shared))
 
-    def moved(self, new_from_old: Affine) -> "Observation":
+    def moved(self, new_from_old: Affine) -> Observation:
         """The same cloth shifted, turned or scaled on the table. Its frame stays as it was taken."""
         return replace(self, grid=self.grid.moved(new_from_old))
 

@@ -33,13 +33,13 @@ class Obstacles:
     def highest_m(self) -> float:
         return float(self.height_m.max()) + MARGIN_M
 
-    def updated(self, height_m: Floats, seen: Mask) -> "Obstacles":
+    def updated(self, height_m: Floats, seen: Mask) -> Obstacles:
         """With a new measurement of the `seen` cells; hidden ones keep their last."""
         if not (self or height_m.any()):
             return self
         return Obstacles(np.where(seen, height_m, np.maximum(height_m, self.height_m)))
 
-    def exceeds(self, earlier: "Obstacles") -> bool:
+    def exceeds(self, earlier: Obstacles) -> bool:
         """Whether anything has come that was not there. The edges and the tops of things flicker by less."""
         if self is earlier:
             return False

@@ -3,8 +3,9 @@
 import time
 
 import numpy as np
-import ur_analytic_ik
 from scipy.spatial.transform import Rotation
+
+from tests.rigs.ur_arm import base_from_flange, joints_near
 
 READY, DONE = 1, 2
 NORMAL, PROTECTIVE_STOP, SAFEGUARD_STOP, EMERGENCY_STOP = 1, 1 << 2, 1 << 4, 1 << 7
@@ -23,7 +24,7 @@ class UrRobot:
     """Moves at constant speed, and stops at once. A paused program keeps its move, and its watchdog stands still."""
 
     def __init__(self, model, joints_rad, payload_kg):
-        self._solver = getattr(ur_analytic_ik, model)
+        self._model = model
         self.joints_rad, self.speeds_rad_s = np.array(joints_rad), np.zeros(6)
         self.flange_from_tip, self.payload_kg = np.eye(4), payload_kg
         self.paused, self.detecting_contact, self.surface_m, self.ramps_s = False, False, -np.inf, []
@@ -34,7 +35,7 @@ class UrRobot:
 
     @property
     def base_from_tip(self):
-        return self._solver.forward_kinematics(*self.joints_rad) @ self.flange_from_tip
+        return base_from_flange(self._model, self.joints_rad) @ self.flange_from_tip
 
     @property
     def pose(self):
@@ -114,11 +115,9 @@ class UrRobot:
 
         def path(share):
             flange = start @ matrix(share * np.r_[shift_m, turn_rad]) @ np.linalg.inv(self.flange_from_tip)
-            solutions = np.reshape(self._solver.inverse_kinematics(flange), (-1, 6))
-            steps = (solutions - self.joints_rad + np.pi) % (2 * np.pi) - np.pi
-            if not len(steps):
+            if (joints_rad := joints_near(self._model, flange, self.joints_rad)) is None:
                 self.end_script(PROTECTIVE_STOP)
                 return self.joints_rad
-            return self.joints_rad + min(steps, key=np.linalg.norm)
+            return joints_rad
 
         self._begin(path, max(np.linalg.norm(shift_m), np.linalg.norm(turn_rad)) / speed)

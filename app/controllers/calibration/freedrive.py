@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -31,7 +31,7 @@ _NOT_NOW = Choice("Not now")
 _FREE, _JOG = Choice("Free the arm", consent=True), Choice("Leave it stiff")
 _WATCHING_S = 0.2
 
-Move: TypeAlias = Callable[..., Awaitable[None]]
+type Move = Callable[..., Awaitable[None]]
 """Takes what will happen in words, the plan, and details for the question."""
 
 

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from app.controllers.calibration.prompts import Answer, Choice, Operator, Question, SetupStep
 from app.hardware.calibration.measurements import Measurements
@@ -26,7 +26,7 @@ _BACK = Choice("Go back…")
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-Handwork: TypeAlias = Callable[["SimulatedLab"], str | None]
+type Handwork = Callable[["SimulatedLab"], str | None]
 """Does in a rehearsal what a question asks of a person's hands, and may give a note of what they would see."""
 
 
@@ -171,7 +171,7 @@ class Guide:
                     items.clear()
                 self.save()
 
-    async def _act_out(self, lab: "SimulatedLab", handwork: Handwork) -> str:
+    async def _act_out(self, lab: SimulatedLab, handwork: Handwork) -> str:
         try:
             note = handwork(lab) or "simulated hands have done this."
         except BadInput as refusal:

@@ -41,7 +41,7 @@ def lay_out_lab(guide: Guide, like: CellFile) -> None:
     write_whole(guide.folder / _TRUTH, as_yaml(content | {"measured": False, REHEARSED: True}))
 
 
-def open_lab(folder: Path, settings: dict[str, Any]) -> "SimulatedLab":
+def open_lab(folder: Path, settings: dict[str, Any]) -> SimulatedLab:
     """With the devices that the person has named."""
     from app.hardware.simulated.lab import SimulatedLab
 

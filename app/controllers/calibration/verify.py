@@ -102,12 +102,12 @@ async def hover(guide: Guide) -> bool:
     return all(hits)
 
 
-def _miss_in_words(arm: str, lab: "SimulatedLab") -> str:
+def _miss_in_words(arm: str, lab: SimulatedLab) -> str:
     *beside_mm, above_mm = 1000 * lab.above_coin_m(arm)
     return f"the tip is {np.linalg.norm(beside_mm):.1f} mm beside the coin's centre, and {above_mm:.1f} mm above it."
 
 
-def _coin_in_words(lab: "SimulatedLab") -> str:
+def _coin_in_words(lab: SimulatedLab) -> str:
     return "the coin is the black disc at pixel {:.0f} {:.0f}.".format(*lab.coin_px())
 
 

@@ -10,13 +10,13 @@ import pickle
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 from urllib.parse import quote, unquote
 
 from app.models.errors import BadInput
 from app.models.files.writing import write_whole
 
-Place: TypeAlias = tuple[str, ...]
+type Place = tuple[str, ...]
 """The parts of an absolute path on the caller's machine."""
 
 

@@ -30,7 +30,7 @@ _JOBS_PER_CORE = 4
 _ANSWER_LIMIT_S = 5.0
 
 
-def on_cluster(
+def on_cluster[Job, Result](
     address: str, work: Callable[[Job], Result], jobs: Sequence[Job], reads: Iterable[Path], writes: Path | None
 ) -> Iterator[Result]:
     if not jobs:

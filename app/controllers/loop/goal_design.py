@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from app.models.records import events
 if TYPE_CHECKING:
     from app.models.goals.design import Design
 
-Stroke: TypeAlias = Literal["drag", "line"]
+type Stroke = Literal["drag", "line"]
 _FOLDING = "Simulating the fold."
 
 
@@ -73,13 +73,13 @@ async def cancel(loop: Loop) -> None:
     await loop.refresh()
 
 
-def _blank(flat: Observation) -> "Design":
+def _blank(flat: Observation) -> Design:
     from app.models.goals.design import Design  # imports the simulator, which is slow
 
     return Design.on(flat)
 
 
-def _design(loop: Loop) -> "Design":
+def _design(loop: Loop) -> Design:
     if loop.state.design is None:
         raise BadInput("No goal is being designed.")
     return loop.state.design

@@ -4,14 +4,14 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeAlias
+from typing import Any
 
 from app.controllers.loop.background import GivenUp
 from app.controllers.loop.loop import Loop
 from app.models.errors import FoldstationError, UnknownDepthUnit
 from app.models.records import events
 
-Job: TypeAlias = Callable[..., Awaitable[Any]]
+type Job = Callable[..., Awaitable[Any]]
 """Takes the loop first."""
 
 

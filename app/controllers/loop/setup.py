@@ -102,7 +102,7 @@ async def correct_mask(loop: Loop, changes: dict[str, Any]) -> None:
     loop.use_hints(replace(old, **changes))
     try:
         await loop.picture()
-    except (NoCloth, ClothOutOfView, NotCloth):
+    except NoCloth, ClothOutOfView, NotCloth:
         pass  # a further hint may mend that; `refresh` says so
     except BadInput:
         loop.use_hints(old)

@@ -53,7 +53,7 @@ class Progress:
     """For any sub-goal, in place of the usual limits."""
 
     @classmethod
-    def through(cls, subgoals: int, flattens: bool = False) -> "Progress":
+    def through(cls, subgoals: int, flattens: bool = False) -> Progress:
         return cls((Mark.OPEN,) * subgoals, flattens=flattens)
 
     @property
@@ -86,15 +86,15 @@ class Progress:
     def exhausted(self) -> bool:
         return self.actions >= self.limit
 
-    def acted(self) -> "Progress":
+    def acted(self) -> Progress:
         return replace(self, marks=self._marked(Mark.OPEN), actions=self.actions + 1, held=False)
 
-    def left(self, mark: Mark) -> "Progress":
+    def left(self, mark: Mark) -> Progress:
         return replace(
             self, marks=self._marked(mark), index=min(self.index + 1, len(self.marks) - 1), actions=0, held=False
         )
 
-    def at(self, index: int) -> "Progress":
+    def at(self, index: int) -> Progress:
         """Sub-goal `index` in hand, with it and all after it open again."""
         before = tuple(Mark.SKIPPED if mark is Mark.OPEN else mark for mark in self.marks[:index])
         return replace(self, marks=before + (Mark.OPEN,) * (len(self.marks) - index), index=index, actions=0, held=True)
@@ -201,7 +201,7 @@ class State:
     proposal: Proposal | None = None
     captured: tuple[Observation, ...] | None = None
     """While a goal is being captured: its start and the sub-goals so far."""
-    design: "Design | None" = None
+    design: Design | None = None
     """While a goal is being designed."""
 
     draft: Draft = field(default_factory=Draft)
@@ -281,7 +281,7 @@ class State:
         return self._history is not None and self._history.later is not None
 
     @property
-    def _history(self) -> "Design | Draft | None":
+    def _history(self) -> Design | Draft | None:
         return self.design if self.phase is Phase.DESIGNING else self.draft if self.can_edit else None
 
     @property

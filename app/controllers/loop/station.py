@@ -41,7 +41,7 @@ _CRUMPLING_STREAM = 4
 _Fields = ParamSpec("_Fields")
 
 
-def _checked_as(
+def _checked_as[**Fields](
     _: Callable[_Fields, State],
 ) -> Callable[[Callable[..., None]], Callable[Concatenate[Any, _Fields], None]]:
     """Has mypy check a method's keywords against the fields of the state."""
@@ -265,7 +265,7 @@ def _build(spec: str | Path | None, options: Options, rehearse: bool) -> Cell:
     return build_cell(spec, options.seed, options.paced, options.depth_scale_m, rehearse)
 
 
-def _load(policy: str | Policy, arms: int, weights: Path | None) -> "Tracker":
+def _load(policy: str | Policy, arms: int, weights: Path | None) -> Tracker:
     return judged(load_policy(policy, arms, weights) if isinstance(policy, str) else policy)
 
 

@@ -20,7 +20,7 @@ def automatic_trials(ledger: StudyStore) -> list[Trial]:
     return [trial for trial in ledger.pending() if protocol.mode.is_simulated and not protocol.is_by_person(trial)]
 
 
-def run_automatic(ledger: StudyStore, workers: Workers = None) -> Generator[Attempt, None, None]:
+def run_automatic(ledger: StudyStore, workers: Workers = None) -> Generator[Attempt]:
     """Call it while the ledger is held. Each trial is on disk as soon as it ends, or comes back from a cluster."""
     protocol = ledger.protocol
     terms = protocol.model_copy(update={"trials": []})  # sending all with each would take time by their square

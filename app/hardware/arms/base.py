@@ -75,7 +75,7 @@ class RobotSettings(ArmSettings):
         if self.payload_kg > (rated_kg := ROBOTS[self.model].payload_kg):
             raise BadInput(f"payload_kg is {self.payload_kg:g}, but a {self.model} carries at most {rated_kg:g} kg.")
 
-    def kinematics(self) -> "Kinematics":
+    def kinematics(self) -> Kinematics:
         Extra(self.extra.name, ("pinocchio",)).require()  # and not the SDK, which a rehearsal does without
         from app.hardware.kinematics.chain import Kinematics
 

@@ -34,7 +34,7 @@ class FrankaSettings(RobotSettings):
     def arming_note(self) -> str:
         return f"collision thresholds of {self.collision_force_n:g} N and {self.collision_torque_nm:g} Nm"
 
-    def build(self) -> "FrankaArm":
+    def build(self) -> FrankaArm:
         return FrankaArm(self)
 
     def process(self) -> SdkProcess:

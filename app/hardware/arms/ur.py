@@ -39,7 +39,7 @@ class UrSettings(RobotSettings):
     def arming_note(self) -> str:
         return "the force and speed limits of its pendant's safety configuration"
 
-    def build(self) -> "UrArm":
+    def build(self) -> UrArm:
         return UrArm(self)
 
     def process(self) -> SdkProcess:

@@ -70,6 +70,6 @@ def sight_board(frame: Frame) -> Sighting:
     return Sighting(lens=frame.intrinsics, corners=corners.ravel().tolist(), pixels=pixels.reshape(-1, 2).tolist())
 
 
-def _pattern() -> "cv2.aruco.CharucoBoard":
+def _pattern() -> cv2.aruco.CharucoBoard:
     codes = cv2.aruco.getPredefinedDictionary(cv2.aruco.DICT_4X4_50)
     return cv2.aruco.CharucoBoard((COLUMNS, ROWS), 1.0, (CELLS_PER_SQUARE - 2) / CELLS_PER_SQUARE, codes)

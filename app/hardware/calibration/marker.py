@@ -93,5 +93,5 @@ def _table_tilt_deg(frame: Frame) -> float:
     return float(np.degrees(np.arctan2(np.linalg.norm(np.cross(seen, known)), seen @ known)))
 
 
-def _codes(dictionary: str) -> "cv2.aruco.Dictionary":
+def _codes(dictionary: str) -> cv2.aruco.Dictionary:
     return cv2.aruco.getPredefinedDictionary(getattr(cv2.aruco, f"DICT_{dictionary.upper()}"))

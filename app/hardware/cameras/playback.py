@@ -6,7 +6,6 @@ from collections.abc import Generator
 from dataclasses import replace
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import TypeAlias
 
 import cv2
 
@@ -58,7 +57,7 @@ VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".avi", ".webm", ".m4v")
 RECORDING_SUFFIXES = (".bag", ".db3")
 _PATIENCE_S = 60.0
 
-Footage: TypeAlias = Generator[tuple[Frame, float], None, None]
+type Footage = Generator[tuple[Frame, float]]
 """Frames with their times, each with the share of the whole that has been played."""
 
 

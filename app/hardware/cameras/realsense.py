@@ -51,7 +51,7 @@ class RealSenseSettings(CameraSettings):
     def lock_name(self) -> str | None:
         return None if self.recording else f"realsense-{self.serial or 'only'}"
 
-    def build(self) -> "RealSenseCamera":
+    def build(self) -> RealSenseCamera:
         EXTRA.require()
         return RealSenseCamera(self._process(), self.exposures)
 

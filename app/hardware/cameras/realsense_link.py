@@ -1,10 +1,8 @@
 """A RealSense camera through pyrealsense2, in the child process."""
 
-import sys
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -15,10 +13,8 @@ from app.hardware.cameras.realsense_options import choose_preset, expose_automat
 from app.hardware.cameras.temporal_filter import Exposure
 from app.hardware.sdk_child import Checks, Link, Reading, first_line
 from app.models.camera import Intrinsics
-from app.models.errors import DeviceFault, pip_command
+from app.models.errors import DeviceFault
 
-_L515_SDK = "2.54.2.5684"
-_L515_NEWEST_PYTHON = (3, 11)
 _L515_USB_PRODUCT = "0b64"
 _WARM_UP_S = 1.0
 """Until automatic exposure has settled."""
@@ -101,7 +97,7 @@ class RealSenseLink(Link):
 
     def _context(self) -> rs.context:
         """Later SDKs search the network for cameras unless told not to; the L515's SDK has no such setting."""
-        return rs.context() if version("pyrealsense2") == _L515_SDK else rs.context({"dds": False})
+        return rs.context() if rs.__version__.startswith("2.54.") else rs.context({"dds": False})
 
     def _require_recording(self, context: rs.context) -> None:
         device = context.load_device(str(self.recording))
@@ -115,8 +111,11 @@ class RealSenseLink(Link):
         devices = {_serial(device): device for device in context.query_devices()}
         if self.serial in devices or (self.serial is None and len(devices) == 1):
             return devices[self.serial or next(iter(devices))]
-        if _l515_plugged_in() and version("pyrealsense2") != _L515_SDK:
-            raise DeviceFault(l515_advice(sys.version_info[:2]))
+        if _l515_plugged_in() and not any(map(_is_lidar, devices.values())):
+            raise DeviceFault(
+                "An L515 is plugged in, and librealsense dropped it after 2.54.2. That release has no wheel for "
+                "this Python: build its Python bindings from source, and install them in place of pyrealsense2."
+            )
         if devices:
             raise DeviceFault(f"Set 'serial' in the cell file to one of those plugged in: {', '.join(devices)}.")
         raise DeviceFault("None is plugged in. Check the cable, and that librealsense's udev rules are installed.")
@@ -159,15 +158,6 @@ class RealSenseLink(Link):
             self._depth_scale_m,
             _seen_from(color, depth * np.float32(self._depth_scale_m), infrared) if infrared else None,
         )
-
-
-def l515_advice(python: tuple[int, int]) -> str:
-    if python > _L515_NEWEST_PYTHON:
-        return (
-            f"An L515 needs pyrealsense2 {_L515_SDK}, which has no wheel for Python {python[0]}.{python[1]}. "
-            "Delete .venv, and run: PYTHON=python3.11 packaging/setup.sh realsense"
-        )
-    return f"An L515 needs an older SDK. {pip_command(f'pyrealsense2=={_L515_SDK}')}"
 
 
 def _is_lidar(device: rs.device) -> bool:

@@ -22,7 +22,7 @@ class MountedSettings(GripperSettings):
         if arm.driver != self.arm_driver:
             raise BadInput(f"a {self.driver} gripper needs a {self.arm_driver} arm, not a {arm.driver} one")
 
-    def build(self, arm: Arm) -> "MountedGripper":
+    def build(self, arm: Arm) -> MountedGripper:
         if not isinstance(arm, RobotArm):
             raise BadInput(f"A {self.driver} gripper needs a {self.arm_driver} arm.")
         self.require_fit(arm.settings)

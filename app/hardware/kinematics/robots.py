@@ -105,7 +105,7 @@ def _ur(dh_m: tuple[float, ...], offsets_m: tuple[float, float], size: _UrSize, 
     d1, a2, a3, d4, d5, d6 = dh_m
     (upper, fore), (large, small) = offsets_m, size.radii_m
     twists = (0, pi / 2, 0, 0, pi / 2, -pi / 2)
-    joints = tuple(map(Joint, (0, 0, a2, a3, 0, 0), twists, (d1, 0, 0, d4, d5, d6)))
+    joints = tuple(map(Joint, (0, 0, a2, a3, 0, 0), twists, (d1, 0, 0, d4, d5, d6), strict=False))
     parts = (
         Part("base", 0, (0, 0, 0), (0, 0, d1), large),
         Part("base", 0, (0, 0, 0.015), (0, large, 0.015), _CABLE_OUTLET_RADIUS_M),

@@ -71,7 +71,7 @@ class SimulatedArm(Arm):
 class JointedArm(SimulatedArm):
     """Its joints go where its kinematic model takes them, and gather and lose speed as the real drivers ask."""
 
-    def __init__(self, clock: Clock, kinematics: "Kinematics", joints_rad: Floats) -> None:
+    def __init__(self, clock: Clock, kinematics: Kinematics, joints_rad: Floats) -> None:
         super().__init__(clock, kinematics.base_from_tip(joints_rad))
         self._kinematics = kinematics
         self.put(joints_rad)
@@ -146,7 +146,7 @@ def simulated_manipulators(layout: Layout, clock: Clock) -> tuple[Manipulator, .
     return tuple(manipulators)
 
 
-def _joints_for(name: str, kinematics: "Kinematics", base_from_tip: Pose) -> Floats:
+def _joints_for(name: str, kinematics: Kinematics, base_from_tip: Pose) -> Floats:
     """For a home that is given by its tip alone: with the elbow up, and the base turned towards it."""
     from app.hardware.kinematics.chain import straight_line
 
@@ -163,7 +163,7 @@ class _JointMove:
     """Through evenly spaced postures, with a trapezoid of speed. `duration_s` is the time at full speed throughout."""
 
     def __init__(
-        self, kinematics: "Kinematics", path_rad: Floats, start_s: float, duration_s: float, ramp_s: float
+        self, kinematics: Kinematics, path_rad: Floats, start_s: float, duration_s: float, ramp_s: float
     ) -> None:
         self._kinematics, self._path_rad, self._start_s = kinematics, path_rad, start_s
         self._acceleration = 1 / (duration_s * ramp_s)

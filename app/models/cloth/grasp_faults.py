@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count, repeat
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-GripperKind: TypeAlias = Literal["perfect", "tweezers", "parallel"]
+type GripperKind = Literal["perfect", "tweezers", "parallel"]
 
 
 class Fate(NamedTuple):

@@ -29,14 +29,14 @@ class ParticleCloth(Cloth):
         super().__init__(mesh, fabric, table_from_cloth)
         self._material = _material(mesh, fabric)
 
-    def copy(self) -> "ParticleCloth":
+    def copy(self) -> ParticleCloth:
         """An independent cloth at rest in the same shape, whose grasps all hold."""
         other = copy.copy(self)
         other.fingers = Fingers(self.fingers.reach_m)
         other.lay(self.positions_m)
         return other
 
-    def reshaped(self, positions_m: Points3) -> "ParticleCloth":
+    def reshaped(self, positions_m: Points3) -> ParticleCloth:
         """A copy in a slightly different shape, whose links have grown or shrunk to match, so that it stays so."""
         other, (links, terms) = self.copy(), (self._material.links, self._material.link_terms.copy())
         other.lay(positions_m)
@@ -45,7 +45,7 @@ class ParticleCloth(Cloth):
         other._material = self._material._replace(link_terms=terms)
         return other
 
-    def after(self, carry: PickPlace) -> "ParticleCloth":
+    def after(self, carry: PickPlace) -> ParticleCloth:
         """A copy on which the action has been made."""
         other = self.copy()
         if carry.arms:

@@ -59,7 +59,7 @@ class Scene:
         mottle = 1 + 0.015 * blotches(rng, rows, columns, columns / 8)
         self._table_color = cv2.merge([cv2.convertScaleAbs(mottle, alpha=level) for level in table_color])
 
-    def seen_from(self, table_from_camera: Pose) -> "Scene":
+    def seen_from(self, table_from_camera: Pose) -> Scene:
         """The same scene and sensor, from another place."""
         moved = copy(self)
         moved.viewpoint = Viewpoint(self.viewpoint.intrinsics, table_from_camera)

@@ -33,5 +33,5 @@ class Hand:
         """The gap between the tips of thumb and index, in hand sizes."""
         return float(np.linalg.norm(self.points_px[THUMB_TIP] - self.points_px[INDEX_TIP])) / self.size_px
 
-    def sizes_from(self, other: "Hand") -> float:
+    def sizes_from(self, other: Hand) -> float:
         return float(np.linalg.norm(self.centre_px - other.centre_px)) / other.size_px

@@ -50,7 +50,7 @@ class PinchDetector:
         ended += [track.see(time_s, hand) for track, hand in self._matched(time_s, hands)]
         return [pinch for pinch in ended if pinch]
 
-    def _matched(self, time_s: float, hands: Sequence[Hand]) -> Iterator[tuple["_Track", Hand]]:
+    def _matched(self, time_s: float, hands: Sequence[Hand]) -> Iterator[tuple[_Track, Hand]]:
         """By nearness, since a tracker gives its hands in any order."""
         pairs: dict[_Track, Hand] = {}
         for track, hand in sorted(product(self._tracks, hands), key=lambda pair: pair[1].sizes_from(pair[0].hand)):

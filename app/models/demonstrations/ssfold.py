@@ -82,7 +82,7 @@ def _observed(folder: Path, time: int, depth_scale_m: float | None, lens: Intrin
         frame = Frame(intrinsics=lens, color=color, depth_m=depth_m)
         try:
             return observe(frame, hints).whole()
-        except (NoCloth, ClothOutOfView):
+        except NoCloth, ClothOutOfView:
             return observe(replace(frame, mask=_bright(_file(folder, f"{time}_ir.png"), corners, lens)), hints).whole()
     except BadInput as error:
         raise BadInput(f"{path}: {error}") from error

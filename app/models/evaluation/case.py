@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
@@ -59,7 +58,7 @@ class Rough:
     @classmethod
     def draw(
         cls, world: str, aspect: float, turn_rad: float, rng: np.random.Generator, site: Site | None = None
-    ) -> "Rough":
+    ) -> Rough:
         """A site brings its own camera, truly calibrated, and draws the cloth's size and pose, `turn_rad` included."""
         if site:
             width_m, table_from_cloth = site.place_towel(aspect, rng)
@@ -102,7 +101,7 @@ def _random_camera(diagonal_m: float, rng: np.random.Generator) -> tuple[Viewpoi
     return Viewpoint(Intrinsics.centred(640, 480, focal_px), pose), believed_pose
 
 
-Scores: TypeAlias = dict[str, float]
+type Scores = dict[str, float]
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -24,7 +23,7 @@ from app.models.geometry import similarity, transform
 from app.models.keypoints.coco import ANY_CLOTH, Example
 from app.models.learning.synthetic.images import SIZE_PX
 
-Labelled: TypeAlias = tuple[ColorImage, Example]
+type Labelled = tuple[ColorImage, Example]
 
 THRESHOLDS_PX = 2, 4, 8
 _NEAR = 0.05

@@ -38,7 +38,7 @@ class Schema(BaseModel):
         return section
 
 
-def validated(content: object, schema: type[Model], folder: Path) -> Model:
+def validated[Model: BaseModel](content: object, schema: type[Model], folder: Path) -> Model:
     """Content that is meant for a file in `folder`, which validators find in their context, under "folder"."""
     try:
         return schema.model_validate(content, context={"folder": folder})
@@ -46,7 +46,9 @@ def validated(content: object, schema: type[Model], folder: Path) -> Model:
         raise BadInput(_describe(error.errors()[0])) from error
 
 
-def read_checked(path: Path, schema: type[Model], parse: Callable[[bytes], Any], max_bytes: int) -> Model:
+def read_checked[Model: BaseModel](
+    path: Path, schema: type[Model], parse: Callable[[bytes], Any], max_bytes: int
+) -> Model:
     """A schema of one of our own formats has a `FORMAT_VERSION`, and its files may then give a `version`."""
     try:
         content = parse(read_at_most(path, max_bytes))
@@ -86,7 +88,7 @@ def _describe(error: ErrorDetails) -> str:
 _MAX_BYTES = 200_000_000
 
 
-def read_json(path: Path, schema: type[Model], max_bytes: int = _MAX_BYTES) -> Model:
+def read_json[Model: BaseModel](path: Path, schema: type[Model], max_bytes: int = _MAX_BYTES) -> Model:
     return read_checked(path, schema, partial(json.loads, object_pairs_hook=_each_once), max_bytes)
 
 
@@ -105,7 +107,7 @@ def is_yaml(path: str | Path) -> bool:
     return Path(path).suffix.lower() in (".yaml", ".yml")
 
 
-def read_yaml(path: str | Path, schema: type[Model]) -> Model:
+def read_yaml[Model: BaseModel](path: str | Path, schema: type[Model]) -> Model:
     return read_checked(Path(path).expanduser(), schema, _parse, MAX_BYTES)
 
 

@@ -24,7 +24,7 @@ class Pattern:
     def size_m(self) -> float:
         return abs(signed_area(self.corners_m)) ** 0.5
 
-    def sized(self, size_m: float) -> "Pattern":
+    def sized(self, size_m: float) -> Pattern:
         return replace(self, corners_m=self.corners_m * size_m / self.size_m)
 
     def edge_m(self, index: int, shares: Floats) -> Points2:

@@ -116,11 +116,11 @@ class Design:
 
     studio: Studio
     stages: tuple[DesignStep, ...]
-    earlier: "Design | None" = None
-    later: "Design | None" = None
+    earlier: Design | None = None
+    later: Design | None = None
 
     @classmethod
-    def on(cls, flat: Observation) -> "Design":
+    def on(cls, flat: Observation) -> Design:
         studio, cloth = Studio(flat), cloth_like(flat)
         return cls(studio, (DesignStep([], cloth, studio.picture(cloth), landmarks_m(cloth)),))
 
@@ -138,12 +138,12 @@ class Design:
             raise BadInput("Make at least one fold before saving the recipe.")
         return Recipe(steps=[stage.step for stage in self.stages[1:]])
 
-    def with_drag(self, ends_m: Points2) -> "Design":
+    def with_drag(self, ends_m: Points2) -> Design:
         """One gripper carries the cloth from the first table position to the second."""
         ends_m = snapped(ends_m, self.now.cloth)
         return self._folded(self.stages, PickPlace(ends_m[:1], ends_m[1:]))
 
-    def with_line(self, ends_m: Points2) -> "Design":
+    def with_line(self, ends_m: Points2) -> Design:
         """The smaller side folds over the line through two table positions, unless only the larger lands on cloth."""
         cloth = self.now.cloth
         made, other = folds_over(snapped(ends_m, cloth), cloth)
@@ -151,22 +151,22 @@ class Design:
             made, other = other, made
         return self._folded(self.stages, made, (other, made))
 
-    def flipped(self) -> "Design":
+    def flipped(self) -> Design:
         """The last fold line, with its other side folded over."""
         if self.now.other_side is None:
             raise BadInput("Only a fold line can be flipped.")
         made, other = self.now.other_side
         return self._folded(self.stages[:-1], made, (other, made))
 
-    def undone(self) -> "Design":
+    def undone(self) -> Design:
         return replace(self.earlier, later=self) if self.earlier else self
 
-    def redone(self) -> "Design":
+    def redone(self) -> Design:
         return self.later or self
 
     def _folded(
         self, kept: tuple[DesignStep, ...], carry: PickPlace, other_side: tuple[PickPlace, PickPlace] | None = None
-    ) -> "Design":
+    ) -> Design:
         if len(kept) > MAX_SUBGOALS:
             raise BadInput(f"A recipe has at most {MAX_SUBGOALS} steps.")
         before = kept[-1].cloth

@@ -28,7 +28,7 @@ class Garment:
     """On the table, in the order of the kind's names."""
 
     @classmethod
-    def find(cls, observation: Observation, detector: Detector, wanted: str | None = None) -> "Garment":
+    def find(cls, observation: Observation, detector: Detector, wanted: str | None = None) -> Garment:
         if observation.frame.color is None:
             raise NoGarment("Keypoints are found in colour, and this frame has none.")
         height_m = np.median(observation.height_m[observation.mask])

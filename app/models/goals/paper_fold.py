@@ -38,7 +38,7 @@ class Crease(NamedTuple):
     """The unit normal, from the side that is picked to the side that stays."""
 
     @classmethod
-    def between(cls, pick_m: Points2, place_m: Points2) -> "Crease":
+    def between(cls, pick_m: Points2, place_m: Points2) -> Crease:
         return cls((pick_m + place_m) / 2, (place_m - pick_m) / np.linalg.norm(place_m - pick_m))
 
     def depths_m(self, points_m: Points2) -> Floats:
@@ -61,7 +61,7 @@ class PaperFold:
     """The creases that each step of the recipe adds: none, one or two."""
 
     @classmethod
-    def of(cls, recipe: Recipe, mesh: Mesh, marks: Marks | None = None) -> "PaperFold":
+    def of(cls, recipe: Recipe, mesh: Mesh, marks: Marks | None = None) -> PaperFold:
         """Without marks, the mesh's own are taken."""
         paper, marks = cls(mesh, ()), with_corners(marks or own_marks(mesh))
         for step in recipe.steps:
@@ -76,7 +76,7 @@ class PaperFold:
     def creases(self) -> list[Crease]:
         return [crease for step in self.steps for crease in step]
 
-    def after(self, steps: int) -> "PaperFold":
+    def after(self, steps: int) -> PaperFold:
         """The fold as far as this many steps of its recipe."""
         return PaperFold(self.mesh, self.steps[:steps])
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self, TypeAlias
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
@@ -20,7 +20,7 @@ MAX_SUBGOALS = 50
 _CORNERS = dict(zip(GARMENTS["towel"].keypoints, [(0, 0), (1, 0), (1, 1), (0, 1)], strict=True))
 _BUILT_IN = Path(str(files("app.resources") / "recipes"))
 
-Marks: TypeAlias = Mapping[str, Points2]
+type Marks = Mapping[str, Points2]
 """Keypoints by name, in a mesh's own coordinates."""
 
 

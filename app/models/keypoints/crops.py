@@ -37,7 +37,7 @@ class Crop(NamedTuple):
     def span_px(self, pixels: Pixels) -> float:
         return float(np.ptp(transform(self.from_picture, pixels), axis=0).max())
 
-    def changed(self, change: Floats, shift_px: Floats | tuple[float, float] = (0.0, 0.0)) -> "Crop":
+    def changed(self, change: Floats, shift_px: Floats | tuple[float, float] = (0.0, 0.0)) -> Crop:
         """With a 2×2 map applied about its middle."""
         middle, moved = (np.array(self.size_px) - 1) / 2, np.eye(3)
         moved[:2] = np.column_stack([change, middle - change @ middle + shift_px])

@@ -30,7 +30,7 @@ class TrainingConfig(BaseModel, frozen=True):
         arguments = [self.policy, *origin, "--steps", self.steps, "--seed", self.seed]
         return shlex.join(["foldstation", "train", *map(str, arguments)])
 
-    def begun(self) -> "TrainingConfig | None":
+    def begun(self) -> TrainingConfig | None:
         """The training that left a checkpoint for the same weights."""
         return _read(self._file) if self.checkpoint.exists() else None
 

@@ -29,7 +29,7 @@ class Grasp:
     long_way: bool = False
     """The wrist takes the further of its two half turns."""
 
-    def turned_over(self) -> "Grasp":
+    def turned_over(self) -> Grasp:
         return replace(self, long_way=not self.long_way)
 
 

@@ -1,7 +1,6 @@
 """Whether a motion stays within a cell's limits. A plan is refused with the reason, and never clipped."""
 
 from collections.abc import Callable, Iterator
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -39,9 +38,9 @@ class TooFast(UnsafeMotion):
         """(waypoints - 1,): durations that would do."""
 
 
-Check: TypeAlias = Callable[[MotionPlan], None]
+type Check = Callable[[MotionPlan], None]
 """Raises `UnsafeMotion` for a plan that the cell would refuse."""
-Excess: TypeAlias = tuple[str, str, Points3, Floats]
+type Excess = tuple[str, str, Points3, Floats]
 """The arm, what would be wrong, the tip's path, and by how many metres each point of it breaks the limit."""
 
 

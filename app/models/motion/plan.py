@@ -49,11 +49,11 @@ class MotionPlan:
         """(waypoints - 1,)"""
         return np.array([DESCENT_RAMP_S if self.descents_to(at) else RAMP_S for at in range(1, len(self.times_s))])
 
-    def slowed(self, least_s: Floats) -> "MotionPlan":
+    def slowed(self, least_s: Floats) -> MotionPlan:
         """With at least these (waypoints - 1,) durations."""
         return replace(self, times_s=np.append(0.0, np.cumsum(np.maximum(np.diff(self.times_s), least_s))))
 
-    def after_contact(self, waypoint: int, tips_m: Points3) -> "MotionPlan":
+    def after_contact(self, waypoint: int, tips_m: Points3) -> MotionPlan:
         """The rest of the plan, from the (arms, 3) tips at which the descent to a waypoint has ended.
 
         The fingers close there, and no arm that met the cloth goes lower again until they have opened.

@@ -28,7 +28,7 @@ class PickPlace(NamedTuple):
     lift_m: float | None = None
 
     @classmethod
-    def of(cls, moves: Sequence[Move]) -> "PickPlace":
+    def of(cls, moves: Sequence[Move]) -> PickPlace:
         picks_m, places_m = np.array([[move.pick_m[:2], move.place_m[:2]] for move in moves]).swapaxes(0, 1)
         return cls(picks_m, places_m, moves[0].lift_m)
 
@@ -46,10 +46,10 @@ class PickPlace(NamedTuple):
         """Of the longer move."""
         return float(np.linalg.norm(self.places_m - self.picks_m, axis=1).max())
 
-    def only(self, *arms: int) -> "PickPlace":
+    def only(self, *arms: int) -> PickPlace:
         return PickPlace(self.picks_m[list(arms)], self.places_m[list(arms)], self.lift_m)
 
-    def to(self, places_m: Points2) -> "PickPlace":
+    def to(self, places_m: Points2) -> PickPlace:
         """With other places, drawn together where they would stretch the cloth."""
         return self._replace(places_m=without_stretch(self.picks_m, places_m))
 

@@ -34,17 +34,17 @@ class GripperPoses:
     closed: NDArray[np.bool_]
 
     @classmethod
-    def at_home(cls, layout: Layout) -> "GripperPoses":
+    def at_home(cls, layout: Layout) -> GripperPoses:
         """At the picture poses."""
         homes = [arm.picture_pose for arm in layout.arms.values()]
         tips_m, yaws_deg = [home.tip_m for home in homes], [home.yaw_deg for home in homes]
         return cls(np.array(tips_m), np.radians(yaws_deg), np.zeros(len(homes), bool))
 
     @classmethod
-    def along(cls, plan: MotionPlan, waypoint: int) -> "GripperPoses":
+    def along(cls, plan: MotionPlan, waypoint: int) -> GripperPoses:
         return cls(plan.tips_m[waypoint], plan.yaws_rad[waypoint], plan.closed[waypoint])
 
-    def is_near(self, other: "GripperPoses", distance_m: float, turn_rad: float) -> bool:
+    def is_near(self, other: GripperPoses, distance_m: float, turn_rad: float) -> bool:
         """False where either holds NaN."""
         near = np.linalg.norm(self.tips_m - other.tips_m, axis=1) <= distance_m
         aligned = np.abs(nearest_turn(self.yaws_rad - other.yaws_rad, 0.0)) <= turn_rad

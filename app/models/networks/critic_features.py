@@ -52,7 +52,7 @@ class HeapFeatures:
         """How far each vertex lies within the heap's outline."""
 
     @classmethod
-    def of(cls, cloth: Cloth) -> "HeapFeatures":
+    def of(cls, cloth: Cloth) -> HeapFeatures:
         size_m = cloth.mesh.size_m
         return cls(cloth.mesh.rest_m / size_m, cloth.positions_m.astype(float) / size_m, cloth.mesh.triangles)
 

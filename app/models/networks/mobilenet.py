@@ -33,7 +33,7 @@ class Encoder(nn.Module):
         for part in (self.conv_stem, self.bn1, plain[0][0]):
             part.requires_grad_(False)
 
-    def train(self, mode: bool = True) -> "Encoder":
+    def train(self, mode: bool = True) -> Encoder:
         super().train(mode)
         self.bn1.eval()
         self.get_submodule("blocks.0.0").eval()

@@ -31,7 +31,7 @@ class Cloud(NamedTuple):
     """(points, NEIGHBOURS, EDGE_FEATURES), the same for any turn of the cloth."""
 
     @classmethod
-    def of(cls, heightmap: Heightmap, window: Grid) -> "Cloud":
+    def of(cls, heightmap: Heightmap, window: Grid) -> Cloud:
         voxel_cells, heights = window.cells / _VOXELS, heightmap.height_m / voxel_m(window)
         rows, columns = np.nonzero(heightmap.cover > 0.5)
         points = np.column_stack([columns / voxel_cells, rows / voxel_cells, heights[rows, columns]])

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 import torch
 from safetensors.torch import load, save
@@ -17,11 +17,11 @@ from app.models.networks.base import Network
 from app.models.networks.model_registry import FORMAT_VERSION, read_card
 
 SomeNetwork = TypeVar("SomeNetwork", bound=Network)
-_SHIPPED: dict[tuple[type[Network], str], "Weights[Any]"] = {}
+_SHIPPED: dict[tuple[type[Network], str], Weights[Any]] = {}
 
 
 @dataclass(frozen=True, eq=False)
-class Weights(Generic[SomeNetwork]):
+class Weights[SomeNetwork: Network]:
     network: SomeNetwork
     card: Mapping[str, Any]
     sha256: str
@@ -48,7 +48,7 @@ def save_weights(path: Path, network: Network, card: Mapping[str, Any]) -> None:
     write_tensors(path, state | halved, card)
 
 
-def load_weights(path: Path, kind: type[SomeNetwork]) -> Weights[SomeNetwork]:
+def load_weights[SomeNetwork: Network](path: Path, kind: type[SomeNetwork]) -> Weights[SomeNetwork]:
     network, (tensors, card) = kind(), read_tensors(path, kind.name)
     try:
         network.load_state_dict(tensors)
@@ -62,7 +62,7 @@ def shipped_path(policy: str) -> Path:
     return Path(str(files("app.resources") / "weights" / f"{policy}.safetensors"))
 
 
-def shipped_weights(kind: type[SomeNetwork], name: str | None = None) -> Weights[SomeNetwork]:
+def shipped_weights[SomeNetwork: Network](kind: type[SomeNetwork], name: str | None = None) -> Weights[SomeNetwork]:
     """From the file named for the network, unless another is given. Files of the same content are loaded once."""
     path = shipped_path(name or kind.name)
     if (key := (kind, _sha256(path))) not in _SHIPPED:

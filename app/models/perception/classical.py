@@ -105,7 +105,7 @@ class Search:
         keeps_to_edge = not (thing & ~border(thing.shape, min(thing.shape) // 6 + 1)).any()
         return 0.0 if keeps_to_edge or beside_table[thing].mean() > 0.3 else _EDGE_DISCOUNT * share
 
-    def _on_mat(self) -> "Search | None":
+    def _on_mat(self) -> Search | None:
         """The search on a mat, if the likeliest thing is one: plain, and huge or level with something raised on it."""
         thing = self._odd_thing
         if thing is None and self._high is not None:

@@ -22,7 +22,7 @@ class Contour:
     normals: Floats
 
     @classmethod
-    def of(cls, observation: Observation, count: int) -> "Contour":
+    def of(cls, observation: Observation, count: int) -> Contour:
         path = observation.outline_m @ [1, 1j]
         if (path.conj() * np.roll(path, -1)).imag.sum() < 0:
             path = path[::-1]
@@ -35,11 +35,11 @@ class Contour:
         points, normals = path[chosen], normals[chosen]
         return cls(np.column_stack([points.real, points.imag]), np.column_stack([normals.real, normals.imag]))
 
-    def moved(self, new_from_old: Affine) -> "Contour":
+    def moved(self, new_from_old: Affine) -> Contour:
         turned = self.normals @ new_from_old[:2, :2].T / np.hypot(*new_from_old[:2, 0])
         return Contour(transform(new_from_old, self.points_m), turned)
 
-    def match(self, other: "Contour", reach_m: float) -> tuple[Floats, Floats, Floats]:
+    def match(self, other: Contour, reach_m: float) -> tuple[Floats, Floats, Floats]:
         """For each point: its gap to `other`, that rim's normal there, and 0 to 1 for how well they coincide."""
         nearest = (self.points_m @ other.points_m.T - (other.points_m**2).sum(axis=1) / 2).argmax(axis=1)
         offsets_m, normals = self.points_m - other.points_m[nearest], other.normals[nearest]
@@ -49,7 +49,7 @@ class Contour:
         beside = (offsets_m**2).sum(axis=1) - gaps_m**2 < spacing_m**2
         return gaps_m, normals, np.maximum(1 - (gaps_m / reach_m) ** 2, 0) ** 2 * facing * beside
 
-    def fitted(self, other: "Contour", other_from_self: Affine, reaches_m: Floats) -> Affine:
+    def fitted(self, other: Contour, other_from_self: Affine, reaches_m: Floats) -> Affine:
         """Improve a placement by iterated closest points, one round per reach. What is further off is ignored."""
         for reach_m in reaches_m:
             placed = self.moved(other_from_self)

@@ -34,7 +34,7 @@ class DownsampledFrame:
     """The readings of a depth picture that has none off the cloth."""
 
     @classmethod
-    def of(cls, frame: Frame) -> "DownsampledFrame":
+    def of(cls, frame: Frame) -> DownsampledFrame:
         width, height = frame.intrinsics.width, frame.intrinsics.height
         step = max(1, round(np.sqrt(width * height / _PIXELS)))
         size = (max(width // step, 1), max(height // step, 1))
@@ -60,7 +60,7 @@ class DownsampledFrame:
                 off_table |= tall
         return cls(color, ~off_table, 1 / (plane[2] * lens.fx), filled(height_m, read & ~off_table), plane)
 
-    def levelled_on(self, mat: Mask, surface: Mask) -> "DownsampledFrame":
+    def levelled_on(self, mat: Mask, surface: Mask) -> DownsampledFrame:
         """With a mat for the table; `surface` is the part of it that nothing covers."""
         height_m = None if self.height_m is None else self.height_m - np.median(self.height_m[surface])
         return replace(self, on_table=self.on_table & mat, height_m=height_m)

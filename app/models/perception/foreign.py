@@ -60,7 +60,7 @@ class _Surface:
     cell_m: float
 
     @classmethod
-    def of(cls, observation: Observation) -> "_Surface":
+    def of(cls, observation: Observation) -> _Surface:
         every = np.s_[:: observation.grid.cells // _CELLS, :: observation.grid.cells // _CELLS]
         mask, height_m = np.ascontiguousarray(observation.mask[every]), observation.height_m[every]
         color = None if observation.color is None else observation.color[every]

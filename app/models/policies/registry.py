@@ -41,9 +41,7 @@ def policy_names() -> list[str]:
     return [*BUILT_IN, *user_weights(), *(name for name in plug_in_names() if name not in BUILT_IN)]
 
 
-def load_policy(
-    name: str = "flow", arms: int = 2, weights: str | Path | None = None, *, twin: bool = True
-) -> "Tracker":
+def load_policy(name: str = "flow", arms: int = 2, weights: str | Path | None = None, *, twin: bool = True) -> Tracker:
     """`weights` is a file from `foldstation train`, in place of the shipped; with an address, its mapping file.
 
     Without `twin` the network is alone.
@@ -77,7 +75,7 @@ def load_policy(
     return Tracker(policy, parts.sha256, twin)
 
 
-def judged(policy: Policy) -> "Tracker":
+def judged(policy: Policy) -> Tracker:
     from app.models.policies.tracker import Tracker
 
     return policy if isinstance(policy, Tracker) else Tracker(policy)

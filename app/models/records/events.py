@@ -26,7 +26,7 @@ class Outcome(StrEnum):
     """The intent is on record and its end is not."""
 
 
-_BY_KIND: dict[str, type["SessionEvent"]] = {}
+_BY_KIND: dict[str, type[SessionEvent]] = {}
 
 
 @dataclass_transform(frozen_default=True, eq_default=False)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from app.models.action import Action
 from app.models.frame import Frame
@@ -27,7 +27,7 @@ from app.models.records.events import (
     SomeEvent,
 )
 
-EventIds: TypeAlias = dict[type[SessionEvent], int]
+type EventIds = dict[type[SessionEvent], int]
 
 
 class Remark(NamedTuple):
@@ -63,7 +63,7 @@ class Turn:
     looking_s: float | None = None
     proposing_s: float | None = None
     remarks: list[Remark] = field(default_factory=list)
-    step: "Step | None" = field(default=None, repr=False)
+    step: Step | None = field(default=None, repr=False)
     """None where nothing was confirmed."""
 
     @property

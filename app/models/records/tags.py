@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from app.models.errors import BadInput, choices
 from app.models.records.events import (
@@ -26,7 +26,7 @@ class Tag(StrEnum):
     FAULT = "fault"
 
 
-Tags: TypeAlias = dict[int | None, list[Tag]]
+type Tags = dict[int | None, list[Tag]]
 """By step number, in the order of `Tag`. None stands for the session as a whole."""
 
 

@@ -33,13 +33,13 @@ class StudyStore:
         """By session, oldest first."""
 
     @classmethod
-    def create(cls, folder: Path, protocol: Protocol) -> "StudyStore":
+    def create(cls, folder: Path, protocol: Protocol) -> StudyStore:
         require_new_folder(folder)
         write_whole(folder / PROTOCOL, protocol.model_dump_json(indent=1).encode())
         return cls(folder.absolute(), protocol)
 
     @classmethod
-    def open(cls, folder: Path) -> "StudyStore":
+    def open(cls, folder: Path) -> StudyStore:
         if not holds_study(folder):
             raise BadInput(f"{folder} is not a study's folder: it holds no {PROTOCOL}.")
         ledger = cls(folder.absolute(), read_json(folder / PROTOCOL, Protocol))

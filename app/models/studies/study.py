@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
@@ -46,9 +46,9 @@ def _entry(key: str) -> BeforeValidator:
     return BeforeValidator(spelled_out)
 
 
-Name: TypeAlias = Annotated[str, Field(min_length=1, max_length=200)]
-Actions: TypeAlias = Annotated[int, Field(ge=1, le=200)]
-Share: TypeAlias = Annotated[float, Field(gt=0, lt=1)]
+type Name = Annotated[str, Field(min_length=1, max_length=200)]
+type Actions = Annotated[int, Field(ge=1, le=200)]
+type Share = Annotated[float, Field(gt=0, lt=1)]
 
 
 class PolicyEntry(Schema):

@@ -1,7 +1,7 @@
 """Trying actions on a copy of a simulated cloth. Budgets count trials, not seconds, so that a seed repeats."""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from app.models.arrays import Floats
 from app.models.cloth.pbd import ParticleCloth
 from app.models.motion.primitives import LIFT_PER_LENGTH, PickPlace
 
-Error: TypeAlias = Callable[[ParticleCloth], float]
+type Error = Callable[[ParticleCloth], float]
 
 NOTHING = PickPlace(np.empty((0, 2)), np.empty((0, 2)))
 _FIRST_STEP = 0.025
@@ -52,7 +52,7 @@ class _Step(NamedTuple):
     lift: float = 0.0
     """As a share of the move's length."""
 
-    def scaled(self, factor: float) -> "_Step":
+    def scaled(self, factor: float) -> _Step:
         return _Step(factor * self.places_m, factor * self.lift)
 
     def applied(self, action: PickPlace) -> PickPlace:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
-from typing import TypeAlias
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from app.models.motion.primitives import PickPlace
 from app.models.tracking.action_search import best_of, refined
 from app.models.tracking.target_state import TargetState
 
-CanMake: TypeAlias = Callable[[PickPlace], bool]
+type CanMake = Callable[[PickPlace], bool]
 """Whether the cell can make an action's two moves together."""
 _TRIALS = 10
 _WORTHWHILE = 0.6

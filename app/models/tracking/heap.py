@@ -31,7 +31,7 @@ class Heap:
     """Before each action so far."""
     will_fold: bool = False
 
-    def followed_by(self, made: PickPlace | None, observation: Observation) -> "Heap":
+    def followed_by(self, made: PickPlace | None, observation: Observation) -> Heap:
         """`made` is None where the same cloth is only looked at again."""
         if made is None:
             same = not cloth_changed(self.observation, observation)

@@ -54,7 +54,7 @@ def demos(
     print_result(result, as_json, _text(result))
 
 
-async def _read(sources: list[Path], camera: "CameraGuess") -> "Demonstration":
+async def _read(sources: list[Path], camera: CameraGuess) -> Demonstration:
     from app.controllers.demonstration import Demonstration
 
     percent = 0.0
@@ -73,7 +73,7 @@ async def _read(sources: list[Path], camera: "CameraGuess") -> "Demonstration":
     return shown
 
 
-async def _watch(cell: str) -> "Demonstration":
+async def _watch(cell: str) -> Demonstration:
     from app.controllers.demonstration import Demonstration
     from app.controllers.hand_watch import HandView
     from app.controllers.loop.loop import Loop
@@ -99,7 +99,7 @@ async def _watch(cell: str) -> "Demonstration":
     return shown
 
 
-def _result(shown: "Demonstration") -> dict[str, Any]:
+def _result(shown: Demonstration) -> dict[str, Any]:
     watches = shown.watches
     frames, tracking_s = sum(watch.frames for watch in watches), sum(watch.tracking_s for watch in watches)
     return {

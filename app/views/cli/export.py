@@ -23,7 +23,7 @@ def export(
     write_out(sessions, writer_of(format_name.lower()), out, as_json)
 
 
-def write_out(sessions: list[Path], write: "Writer", out: Path, as_json: bool = False) -> None:
+def write_out(sessions: list[Path], write: Writer, out: Path, as_json: bool = False) -> None:
     from app.controllers import export
     from app.models.records.recording import read_recording
 

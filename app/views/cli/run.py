@@ -98,7 +98,7 @@ def run(
     raise typer.Exit(0 if result.reached else 1)
 
 
-def _tell(step: "ConfirmedAction") -> None:
+def _tell(step: ConfirmedAction) -> None:
     if step.before and step.before.doubt:
         say(step.before.doubt)
     say(f"step {step.number} done")

@@ -27,7 +27,7 @@ def show(session: Annotated[Path, typer.Argument(help="A session's folder.")], a
     print_result(asdict(summary), as_json, "\n".join(lines))
 
 
-def _line(step: "RecordedStep") -> str:
+def _line(step: RecordedStep) -> str:
     parts = [f"step {step.number}", f"sub-goal {step.subgoal + 1}", " and ".join(step.arms), step.outcome]
     if step.verdict:
         iou = step.verdict["iou"]

@@ -79,7 +79,7 @@ async def _choose(question: Question) -> Choice:
     return chosen
 
 
-async def _pick(prompt: str, keyed: Mapping[str, Chosen]) -> Chosen:
+async def _pick[Chosen](prompt: str, keyed: Mapping[str, Chosen]) -> Chosen:
     while (line := (await _read(prompt)).lower()) not in keyed:
         say(f"Type one of: {', '.join(filter(None, keyed))}.")
     return keyed[line]

@@ -4,7 +4,7 @@ import asyncio
 import inspect
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence, QMouseEvent
@@ -18,7 +18,7 @@ Window = TypeVar("Window", bound=QWidget)
 
 
 @dataclass(frozen=True)
-class Command(Generic[Window]):
+class Command[Window: QWidget]:
     name: str
     text: str
     keys: str

@@ -1,7 +1,6 @@
 """The panels around the camera's picture, and where they were left."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 from platformdirs import user_config_path
 from PySide6.QtCore import QSettings, QSize, Qt
@@ -17,7 +16,7 @@ from app.views.console.panels.progress import ProgressPlot, Timeline
 from app.views.console.panels.scene import ScenePanel
 from app.views.console.panels.strip import SubgoalStrip
 
-Panel: TypeAlias = DepthPanel | EvidencePanel | SubgoalStrip | Timeline | ProgressPlot | ScenePanel
+type Panel = DepthPanel | EvidencePanel | SubgoalStrip | Timeline | ProgressPlot | ScenePanel
 _LARGEST_FIRST_SIZE = QSize(1920, 1080)
 _ROOM_FOR_SCENE_PX = 1800
 """A narrower window starts without the 3-D panel."""

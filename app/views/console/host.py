@@ -17,17 +17,17 @@ if TYPE_CHECKING:
 
 
 class Host(QMainWindow):
-    folding: "Folding"
-    state: "State"
+    folding: Folding
+    state: State
     """The snapshot on show: what the operator confirms is what the operator saw."""
-    commands: "Actions"
-    shared_view: "SharedView"
-    camera: "CameraPanel"
-    docks: "Docks"
-    top_bar: "TopBar"
-    feed: "LiveFeed"
+    commands: Actions
+    shared_view: SharedView
+    camera: CameraPanel
+    docks: Docks
+    top_bar: TopBar
+    feed: LiveFeed
 
-    def use_tool(self, tool: "Tool") -> None:
+    def use_tool(self, tool: Tool) -> None:
         raise NotImplementedError
 
     def zoom_to_picture(self) -> None:

@@ -50,14 +50,14 @@ def application() -> QApplication:
     return app
 
 
-async def _leave_libraries_alone(console: "Console") -> None:
+async def _leave_libraries_alone(console: Console) -> None:
     """Numba and torch bring half a million objects for good. Each search of them for garbage would stall the window."""
     await console.folding.idle()
     gc.freeze()
     gc.enable()
 
 
-def _outlive_errors(console: "Console", loop: asyncio.AbstractEventLoop) -> None:
+def _outlive_errors(console: Console, loop: asyncio.AbstractEventLoop) -> None:
     """A fault in the console itself stops any motion and is shown; the session goes on."""
 
     def show(error: BaseException) -> None:

@@ -25,14 +25,14 @@ def draw_keypoints(color: ColorImage, kind: str | None, points: Floats) -> Color
     return drawing.titled(picture, GARMENTS[kind].title if kind else "no cloth")
 
 
-def keypoint_sheet(answers: Sequence["Answered"]) -> ColorImage:
+def keypoint_sheet(answers: Sequence[Answered]) -> ColorImage:
     """The worst cases: the answer as dots, and the labels as an outline."""
     worst = sorted(answers, key=lambda answer: (answer.right_type, -answer.near().count(False)))[: _COLUMNS * _ROWS]
     tiles = [_tile(answer) for answer in worst]
     return drawing.stacked([drawing.side_by_side(tiles[k : k + _COLUMNS]) for k in range(0, len(tiles), _COLUMNS)])
 
 
-def _tile(answer: "Answered") -> ColorImage:
+def _tile(answer: Answered) -> ColorImage:
     color, example = answer.redraw()
     picture = shrunk(color, _TILE_PX).copy()
     scale = picture.shape[1] / color.shape[1]

@@ -19,7 +19,7 @@ _WIDTH_PX, _HEIGHT_PX = 1920, 768
 _FRAMES_PER_S, _FRAMES_PER_TURN = 2, 4
 
 
-def write_video(recordings: Sequence[Recording], path: Path) -> Generator[int, None, None]:
+def write_video(recordings: Sequence[Recording], path: Path) -> Generator[int]:
     if path.suffix.lower() not in _CODECS:
         raise BadInput(f"{path.name} is no name for a video; end it in {' or '.join(_CODECS)}.")
     turns = [turn for recording in recordings for turn in recording.turns]

@@ -78,7 +78,7 @@ class Stopwatch(QObject):
 _LONGEST_TRAINING_S = 20
 
 
-async def start(console: "Console", watch: "Stopwatch", spawned_s: str) -> None:
+async def start(console: Console, watch: Stopwatch, spawned_s: str) -> None:
     def report(job: str) -> None:
         Timing("console", job, watch.size, 1000 * (time.time() - float(spawned_s)), 1000 * time.process_time()).send()
 
@@ -89,7 +89,7 @@ async def start(console: "Console", watch: "Stopwatch", spawned_s: str) -> None:
     report("first proposal")
 
 
-async def work(console: "Console", watch: "Stopwatch", repeats: str, steps: str, data: str) -> None:
+async def work(console: Console, watch: Stopwatch, repeats: str, steps: str, data: str) -> None:
     folding = console.folding
     await watch.next_frame()
     console.resize(1366, 768)
@@ -113,13 +113,13 @@ async def work(console: "Console", watch: "Stopwatch", repeats: str, steps: str,
         _add_a_step(console, count)
 
 
-async def _settled(console: "Console") -> None:
+async def _settled(console: Console) -> None:
     await console.folding.idle()
     if console.state.proposal is None:
         raise RuntimeError(console.state.error)
 
 
-async def _drag(console: "Console") -> None:
+async def _drag(console: Console) -> None:
     """To and fro at a mouse's rate, with the expected result following."""
     (pick_x, pick_y), (x, y) = console.state.moves[0].pick_px, console.state.moves[0].place_px
     for tick in range(120):
@@ -130,7 +130,7 @@ async def _drag(console: "Console") -> None:
     await _settled(console)
 
 
-async def _train(console: "Console", data: Path, steps: int) -> None:
+async def _train(console: Console, data: Path, steps: int) -> None:
     from app.views.console.training.window import open_training
 
     window = await open_training(console, "flow", [data])
@@ -142,7 +142,7 @@ async def _train(console: "Console", data: Path, steps: int) -> None:
         raise RuntimeError(window.news.text())
 
 
-def _add_a_step(console: "Console", count: int) -> None:
+def _add_a_step(console: Console, count: int) -> None:
     """To the timeline and the plots of a session that has this many."""
     state = console.state
 

@@ -3,7 +3,6 @@
 import pyrealsense2 as rs
 import pytest
 
-from app.hardware.cameras.realsense_link import l515_advice
 from app.hardware.cameras.realsense_options import choose_preset, lock_exposure
 
 pytestmark = pytest.mark.sdk
@@ -42,8 +41,3 @@ def test_the_exposure_is_locked_where_the_automatic_one_was(sensor, automatic):
         sensor.get_option(rs.option.enable_auto_exposure) or sensor.get_option(rs.option.enable_auto_white_balance)
     )
     assert sensor.get_option(rs.option.exposure) == pytest.approx(automatic, rel=0.12)
-
-
-def test_an_l515_is_not_sent_to_a_wheel_that_does_not_exist():
-    assert "pyrealsense2==2.54.2" in l515_advice((3, 11))
-    assert "python3.11" in l515_advice((3, 12)) and "pip install" not in l515_advice((3, 12))

@@ -1,7 +1,6 @@
 import mujoco
 import numpy as np
 import pytest
-import ur_analytic_ik
 from franky_sim.mujoco_simulator import MujocoSimulator
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,6 +12,7 @@ from app.hardware.kinematics.chain import NEAR_SINGULARITY, straight_line
 from app.models.errors import UnsafeMotion
 from tests.rigs import franka, ur
 from tests.rigs.devices import shifted
+from tests.rigs.ur_arm import base_from_flange
 
 UR_MODELS = ["ur3", "ur5", "ur10", "ur3e", "ur5e", "ur10e"]
 FR3 = FrankaSettings(driver="franka", model="fr3", address=None).kinematics()
@@ -26,9 +26,9 @@ ARMS = [(FR3, np.array(franka.READY_RAD)), (ur_kinematics(tip_m=(0, 0, 0.16)), n
 
 
 @pytest.mark.parametrize("model", UR_MODELS)
-def test_ur_flange_agrees_with_an_analytic_solver(model):
+def test_ur_flange_agrees_with_the_vendors_table(model):
     joints_rad = np.random.default_rng(0).uniform(-3, 3, (20, 6))
-    expected = [getattr(ur_analytic_ik, model).forward_kinematics(*joints) for joints in joints_rad]
+    expected = [base_from_flange(model, joints) for joints in joints_rad]
     assert ur_kinematics(model).base_from_tip(joints_rad) == pytest.approx(np.array(expected), abs=1e-9)
 
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import ur_analytic_ik
 from hypothesis import event, given, settings
 from hypothesis import strategies as st
 
@@ -26,6 +25,7 @@ from app.models.obstacles import NO_OBSTACLES
 from app.models.perception.observe import observe
 from tests.bare_cell import spy_on
 from tests.example_cells import example, stand_in
+from tests.rigs.ur_arm import base_from_flange
 from tests.single_moves import joint_move, tip_move
 
 PANDA_LOW_RAD = (-2.8973, -1.7628, -2.8973, -3.0718, -2.8973, -0.0175, -2.8973)
@@ -62,7 +62,7 @@ def test_a_joint_move_arrives_and_keeps_the_tip_within_the_cells_speed():
     cell = limited("ur5", speed_m_s=0.2)
     target_rad = joints_of(cell, j1=170, j5=-60)
     path_rad = run(cell, joint_move(cell, "ur5", target_rad))
-    tips_m = np.array([ur_analytic_ik.ur5.forward_kinematics(*joints) @ (0, 0, 0.16, 1) for joints in path_rad])
+    tips_m = np.array([base_from_flange("ur5", joints) @ (0, 0, 0.16, 1) for joints in path_rad])
     np.testing.assert_allclose(path_rad[-1], target_rad)
     assert 0.18 < np.linalg.norm(np.diff(tips_m, axis=0), axis=1).max() / 0.02 <= 0.201
 
@@ -210,7 +210,7 @@ def test_no_joint_move_takes_a_urs_flange_into_the_table_or_a_box(swing_rad, tur
         assert commands == []
         return
     event("ran")
-    flanges_m = np.array([ur_analytic_ik.ur5.forward_kinematics(*joints)[:3, 3] for joints in path_rad]) - (0.55, 0, 0)
+    flanges_m = np.array([base_from_flange("ur5", joints)[:3, 3] for joints in path_rad]) - (0.55, 0, 0)
     assert flanges_m[:, 2].min() > 0.05
     assert np.linalg.norm(flanges_m - flanges_m.clip(low_m, high_m), axis=1).min() > 0.08
 

@@ -24,7 +24,7 @@ class Augmentation(NamedTuple):
     swelling: float
 
     @classmethod
-    def draw(cls, layer: float, rng: np.random.Generator) -> "Augmentation":
+    def draw(cls, layer: float, rng: np.random.Generator) -> Augmentation:
         def sometimes(share: float, high: float) -> float:
             return rng.uniform(0, high) if rng.random() < share else 0.0
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from app.models.networks.base import Network
 
 
-Batches: TypeAlias = Callable[[np.random.Generator], Iterator[Sequence[NDArray[Any]]]]
+type Batches = Callable[[np.random.Generator], Iterator[Sequence[NDArray[Any]]]]
 """The same generator state gives the same batches. Those for training never end."""
 Item = TypeVar("Item")
 
@@ -33,7 +33,7 @@ class Dataset(NamedTuple):
     """Held out of the simulated data that is mixed into a fine-tuning, to show what the network forgets."""
 
 
-def split(items: Sequence[Item], every: int = _HELD_OUT_EVERY) -> tuple[list[Item], list[Item]]:
+def split[Item](items: Sequence[Item], every: int = _HELD_OUT_EVERY) -> tuple[list[Item], list[Item]]:
     """Those to train on, and those held out."""
     return [item for k, item in enumerate(items) if k % every], list(items[::every])
 
@@ -76,7 +76,7 @@ def read_kind(folders: Sequence[Path], kind: str) -> list[Episode]:
 
 
 class TrainingSpec(NamedTuple):
-    network: "type[Network]"
+    network: type[Network]
     dataset: Callable[[Sequence[Path]], Dataset]
     """From what the user gave as `--data`."""
     kinds: tuple[str, ...]

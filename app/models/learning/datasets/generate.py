@@ -27,7 +27,7 @@ def _heap(weights: Path | None, untaught: bool, seed: int, index: int) -> Episod
 
 
 @cache
-def _chooser(weights: Path | None, untaught: bool) -> "Chooser":
+def _chooser(weights: Path | None, untaught: bool) -> Chooser:
     # torch takes seconds to import, and folds do without.
     from app.models.learning.datasets.heap_episodes import exploring
     from app.models.networks.critic import Critic

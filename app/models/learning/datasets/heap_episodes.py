@@ -1,7 +1,6 @@
 """Training episodes of flattening: random heaps, and whatever a chooser of drags makes of them."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from app.models.learning.datasets.episodes import Episode
 from app.models.networks.critic import FLAT_COVERAGE, Critic
 from app.models.networks.critic_features import ARCS, HeapFeatures, as_points, drag, draw_drags
 
-Chooser: TypeAlias = Callable[[ParticleCloth, np.random.Generator], tuple[Floats, int]]
+type Chooser = Callable[[ParticleCloth, np.random.Generator], tuple[Floats, int]]
 """Gives a pick and a place in metres, and one of `ARCS`."""
 
 _TRAINING_STREAM = 3  # benchmarks draw from other streams

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -38,7 +38,7 @@ class LabelledHeap(NamedTuple):
     """The drag that the episode went on with was among the best low ones."""
 
 
-ExtrasOf: TypeAlias = Callable[[LabelledHeap, np.random.Generator], Extras]
+type ExtrasOf = Callable[[LabelledHeap, np.random.Generator], Extras]
 
 
 def heap_dataset(folders: Sequence[Path], cells: int, extras_of: ExtrasOf) -> Dataset:

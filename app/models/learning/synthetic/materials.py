@@ -23,7 +23,7 @@ class Materials:
     grounds: tuple[ColorImage, ...] = ()
 
     @classmethod
-    def cut_from(cls, photos: Iterable[Example]) -> "Materials":
+    def cut_from(cls, photos: Iterable[Example]) -> Materials:
         pairs = [(photo.picture(), photo.mask()) for photo in photos]
         fabrics, grounds = ([_swatch(color, mask == side) for color, mask in pairs] for side in (True, False))
         return cls(*(tuple(each for each in kept if len(each) >= _LEAST_SWATCH_PX) for kept in (fabrics, grounds)))

@@ -104,7 +104,7 @@ def _listen(pipe: IO[bytes], answers: SimpleQueue[Any]) -> None:
         with pipe, suppress(EOFError, OSError, pickle.UnpicklingError):
             while True:
                 answers.put(pickle.load(pipe))
-    except (ImportError, AttributeError):
+    except ImportError, AttributeError:
         answers.put((None, "its answer holds objects of its own"))
     finally:
         answers.put(None)

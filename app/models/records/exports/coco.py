@@ -26,7 +26,7 @@ _HEAD = {
 }
 
 
-def write(recordings: Sequence[Recording], path: Path) -> Generator[int, None, None]:
+def write(recordings: Sequence[Recording], path: Path) -> Generator[int]:
     """Into the folder `path`; or, where that is a .json file, with the frames in a folder beside it."""
     if path.suffix.lower() == ".json":
         frames = path.with_name(f"{path.stem}-frames")

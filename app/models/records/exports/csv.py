@@ -19,7 +19,7 @@ _COLUMNS = [
 ]
 
 
-def write(recordings: Sequence[Recording], path: Path) -> Generator[int, None, None]:
+def write(recordings: Sequence[Recording], path: Path) -> Generator[int]:
     with path.open("w", newline="", encoding="utf-8") as file:
         table = csv.DictWriter(file, _COLUMNS)
         table.writeheader()

@@ -62,7 +62,7 @@ _NAMES = {
 }
 
 
-def write(recordings: Sequence[Recording], path: Path) -> Generator[int, None, None]:
+def write(recordings: Sequence[Recording], path: Path) -> Generator[int]:
     dataset = _Dataset(path)
     for recording in recordings:
         made = [step for step in recording.steps if step.outcome is Outcome.DONE]

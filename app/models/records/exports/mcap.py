@@ -6,7 +6,7 @@
 import json
 from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from foxglove_schemas_protobuf.CameraCalibration_pb2 import CameraCalibration
@@ -26,14 +26,14 @@ from app.models.records.reading import read_events
 from app.models.records.recording import Recording
 from app.models.records.steps import Step
 
-Messages: TypeAlias = Iterator[tuple[str, Any]]
+type Messages = Iterator[tuple[str, Any]]
 """Each with its topic."""
 
 _MOVE_COLOR = {"r": 1.0, "g": 0.88, "b": 0.3, "a": 1.0}
 _LEVELS = {"error": "ERROR", "refusal": "WARNING", "lapse": "WARNING", "stop": "WARNING"}
 
 
-def write(recordings: Sequence[Recording], path: Path) -> Generator[int, None, None]:
+def write(recordings: Sequence[Recording], path: Path) -> Generator[int]:
     with path.open("wb") as file, Writer(file) as writer:
         for number, recording in enumerate(recordings, start=1):
             # Sessions may have run at the same time, so each has topics and frames of its own.

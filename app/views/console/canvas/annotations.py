@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import TypeAlias
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from app.views.console.canvas.overlays import Dots, Ghost, Keypoints, Limit, Mov
 from app.views.console.canvas.projection import outlines, outlines_on_table, visible_stretches
 from app.views.console.theme import ARM_COLORS, INK, OUTLINE, REFUSED
 
-Pair: TypeAlias = tuple[float, float]
+type Pair = tuple[float, float]
 
 
 def annotations(state: State) -> Iterator[Overlay]:

@@ -50,7 +50,7 @@ def denoising_overlays(layer: DenoisingLayer, end: int, observation: Observation
     return [*trails, Dots(trails_px[-1], OUTLINE, hollow=True), Caption(f"{steps} denoising steps")]
 
 
-def design_marks(design: "Design") -> Iterator[Overlay]:
+def design_marks(design: Design) -> Iterator[Overlay]:
     picture = design.now.picture
     yield Dots(picture.viewpoint.to_pixels([picture.surface(each) for each in design.now.landmarks_m]), INK, True)
     yield Caption("Simulated cloth, not the camera", TOP_RIGHT)

@@ -25,7 +25,7 @@ _LEAST_SCORE = 0.15
 
 
 @lru_cache(maxsize=1)
-def detector_from(weights: Path | None) -> "Detector":
+def detector_from(weights: Path | None) -> Detector:
     """Imports torch, which takes seconds."""
     from app.models.keypoints.detector import load_detector
 

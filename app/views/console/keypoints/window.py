@@ -25,7 +25,7 @@ from app.views.console.training.window import open_training
 _KIND_KEYS = {name: str(number) for number, name in enumerate(DETECTED, start=1)}
 
 
-async def open_labelling(console: Host) -> "LabellingWindow":
+async def open_labelling(console: Host) -> LabellingWindow:
     window = console.findChild(LabellingWindow) or LabellingWindow(console)
     window.bring_forward()
     if not window.pages:

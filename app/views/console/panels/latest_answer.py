@@ -4,14 +4,14 @@ import asyncio
 from collections.abc import Callable, Sequence
 from functools import partial
 from operator import is_
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 from app.models.errors import FoldstationError
 
 Result = TypeVar("Result")
 
 
-class LatestAnswer(Generic[Result]):
+class LatestAnswer[Result]:
     """Slow work on a thread, one piece at a time, of which only the answer to the newest question counts."""
 
     def __init__(self) -> None:
@@ -34,10 +34,10 @@ class LatestAnswer(Generic[Result]):
 
 
 def same_objects(these: Sequence[object], those: Sequence[object]) -> bool:
-    return len(these) == len(those) and all(map(is_, these, those))
+    return len(these) == len(those) and all(map(is_, these, those, strict=False))
 
 
-def _caught(work: Callable[[], Result]) -> Result | FoldstationError:
+def _caught[Result](work: Callable[[], Result]) -> Result | FoldstationError:
     try:
         return work()
     except FoldstationError as error:

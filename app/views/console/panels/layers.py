@@ -1,6 +1,6 @@
 """The sub-goal and a proposal's layers, laid on the table as the camera sees it."""
 
-from typing import Generic, TypeAlias, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from app.views.console.theme import INK
 from app.views.reports.colors import flow_colors, flow_wheel, heat_colors
 
 Source = TypeVar("Source")
-Drawn: TypeAlias = tuple[ColorImage, Grid, list[Overlay]]
+type Drawn = tuple[ColorImage, Grid, list[Overlay]]
 _WORKING = (Phase.STARTING, Phase.THINKING)
 _FLOW_ARROWS = 25
 _FAINTEST_HEAT = 1e-4
@@ -28,7 +28,7 @@ _HOVER_REACH = 0.15
 _LEAST_FLOW_RANGE_M = 0.02
 
 
-class EvidencePanel(Canvas, Generic[Source]):
+class EvidencePanel[Source](Canvas):
     """Picks its sources from the state, and draws them anew only when they have changed."""
 
     absent = ""
@@ -131,5 +131,5 @@ class HeatPanel(EvidencePanel[HeatLayer | DenoisingLayer]):
         return picture, grid, [outline, Dots(picks_px, INK, hollow=True), scale]
 
 
-def _layers(state: State, kind: type[Source]) -> list[Source]:
+def _layers[Source](state: State, kind: type[Source]) -> list[Source]:
     return [each for each in state.proposal.layers if isinstance(each, kind)] if state.proposal else []

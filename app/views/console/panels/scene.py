@@ -152,12 +152,12 @@ class ScenePanel(QWidget):
             if shown_from is not last or geometry.shows_change(frame, shown):
                 self._pictured = frame, last
 
-    def _draw(self, view: "SceneView") -> None:
+    def _draw(self, view: SceneView) -> None:
         state, layout = self._state, self._state.layout
         if state.obstacles.exceeds(self._obstacles) or self._obstacles.exceeds(state.obstacles):
             self._obstacles = state.obstacles  # their flicker is not worth a new reach map
         postures = [measured(arm) for arm in self._arms]
-        if not (self._postures and all(map(_is_still, postures, self._postures))):
+        if not (self._postures and all(map(_is_still, postures, self._postures, strict=False))):
             self._postures = postures
         mapped = self.reach.isChecked() and layout is not None and bool(self._arms)
         reach = (
@@ -207,11 +207,11 @@ class ScenePanel(QWidget):
             supposed = [_as_refused(*each, refusal) for each in zip(self._arms, postures, strict=True)]
         elif self.preview and self.player.time_s > 0:
             supposed = self.preview.at(self.player.time_s)
-        standing = geometry.arm_surface(list(map(capsules, self._arms, postures)), ARM_COLORS)
+        standing = geometry.arm_surface(list(map(capsules, self._arms, postures, strict=False)), ARM_COLORS)
         if supposed is None:
             return [standing]
         blamed = (names.index(link.arm), link.part, REFUSED) if link and link.arm in names else None
-        shown = geometry.arm_surface(list(map(capsules, self._arms, supposed)), ARM_COLORS, blamed)
+        shown = geometry.arm_surface(list(map(capsules, self._arms, supposed, strict=False)), ARM_COLORS, blamed)
         return [shown, geometry.faded(standing, 0.07)]
 
     def _caption(self, mapped: bool, reach: ReachMap | FoldstationError | None) -> list[tuple[str, str]]:

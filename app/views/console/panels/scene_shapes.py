@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 from itertools import product
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -37,7 +37,7 @@ class Cloud(NamedTuple):
     spacing_m: float
 
 
-Shape: TypeAlias = Surface | Lines | Cloud
+type Shape = Surface | Lines | Cloud
 
 
 def rgba(color: str, opacity: float = 1.0) -> Floats:

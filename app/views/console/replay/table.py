@@ -1,7 +1,7 @@
 """A table that asks only for the rows in view, so that its length costs nothing."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QPixmap
@@ -11,7 +11,7 @@ Item = TypeVar("Item")
 _Index = QModelIndex | QPersistentModelIndex
 
 
-class Rows(QAbstractTableModel, Generic[Item]):
+class Rows[Item](QAbstractTableModel):
     """A column gives an item's text or picture."""
 
     def __init__(self, columns: Mapping[str, Callable[[Item], str | QPixmap | None]]) -> None:

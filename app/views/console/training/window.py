@@ -24,7 +24,7 @@ from app.views.console.training.listing import recent_sessions, show_cards, trai
 _UNFINISHED = " (unfinished)"
 
 
-async def open_training(console: Host, policy: str | None = None, data: Sequence[Path] = ()) -> "TrainingWindow":
+async def open_training(console: Host, policy: str | None = None, data: Sequence[Path] = ()) -> TrainingWindow:
     """Shows the console's one training window, with this policy chosen and this data ticked."""
     window = console.findChild(TrainingWindow) or TrainingWindow(console)
     await asyncio.sleep(0.01)  # to build it and to paint it in one turn would hold up the camera's picture
