@@ -94,7 +94,7 @@ class Benchmark:
         goals = list_ffn_goals(self.goals)
         self.reads = [*self.reads, *{cloth_folder for cloth_folder, _ in goals}]
         chosen = np.linspace(0, len(goals) - 1, min(self.cases or len(goals), len(goals))).round().astype(int)
-        return [partial(ffn_case, *goals[k], self.world, self.seed) for k in chosen]
+        return [partial(ffn_case, *goals[k], self.world, self.seed) for k in map(int, chosen)]
 
     def _drawn_cases(self, names: Sequence[str]) -> list[Callable[..., Case]]:
         numbers = range(self.cases or _CASES[self.suite])

@@ -9,13 +9,9 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from app.hardware.locks import give_way_to_armed_cells
 from app.models.errors import FoldstationError, missing_extra
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
 type Workers = int | str | None
 """A number of processes on this machine, the address of a Ray cluster, or None for a process on each core."""

@@ -1,11 +1,9 @@
 """How numeric kernels are compiled: cached on disk, and free of the interpreter's lock while they run."""
 
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import cast
 
 from numba import njit
-
-Function = TypeVar("Function", bound=Callable[..., object])
 
 
 def kernel[Function: Callable[..., object]](function: Function) -> Function:

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from app.controllers.calibration.prompts import Answer, Choice, Operator, Question, SetupStep
 from app.hardware.calibration.measurements import Measurements
@@ -24,8 +24,6 @@ RECORD, DONE, UNDO, CLEAR = Choice("Record"), Choice("Done"), Choice("Undo the l
 FIRST_SPEED_M_S = 0.03
 _BACK = Choice("Go back…")
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 type Handwork = Callable[["SimulatedLab"], str | None]
 """Does in a rehearsal what a question asks of a person's hands, and may give a note of what they would see."""
 
@@ -133,7 +131,7 @@ class Guide:
             raise GoBack
         return asking.result()
 
-    async def insist(
+    async def insist[Result](
         self, text: str, use: Callable[[Answer], Awaitable[Result]], *choices: Choice, **details: Any
     ) -> Result:
         """Ask until the answer can be used. What was typed stays in its place."""
@@ -145,7 +143,7 @@ class Guide:
                 replace(each, default=answer.values[each.label]) for each in details.get("entries", ())
             ]
 
-    async def collect(
+    async def collect[Item, Result](
         self,
         text: str,
         items: list[Item],

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 # Read as Ray is imported. Otherwise it swaps a loopback address for the one by which it would reach a public name
 # server, and uploads the working folder of a command that `uv run` has started.
@@ -22,8 +22,6 @@ from app.controllers.cluster.file_transfer import Parcel, pack
 from app.controllers.cluster.node import fingerprint, received, run_job
 from app.models.errors import BadInput, FoldstationError
 
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 _RETRIES = 3
 _JOBS_PER_CORE = 4
 """Sent ahead, so that one slow job leaves no core idle, and a long run does not fill the cluster's memory."""

@@ -2,11 +2,9 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from app.models.errors import FoldstationError
-
-Result = TypeVar("Result")
 
 
 class GivenUp(FoldstationError):
@@ -18,7 +16,7 @@ class Background:
         self._update = update
         self._work: asyncio.Future[Any] | None = None
 
-    async def run(self, activity: str, work: Callable[..., Result], *arguments: Any) -> Result:
+    async def run[Result](self, activity: str, work: Callable[..., Result], *arguments: Any) -> Result:
         """A thread cannot be ended: cancelled work runs on unheard, so it must touch no device, policy or file."""
         self._work = running = asyncio.ensure_future(asyncio.to_thread(work, *arguments))
         self._update(activity=activity)

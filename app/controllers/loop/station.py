@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
+from typing import TYPE_CHECKING, Any, Concatenate
 
 import numpy as np
 
@@ -38,12 +38,11 @@ if TYPE_CHECKING:
     from app.models.policies.tracker import Tracker
 
 _CRUMPLING_STREAM = 4
-_Fields = ParamSpec("_Fields")
 
 
 def _checked_as[**Fields](
-    _: Callable[_Fields, State],
-) -> Callable[[Callable[..., None]], Callable[Concatenate[Any, _Fields], None]]:
+    _: Callable[Fields, State],
+) -> Callable[[Callable[..., None]], Callable[Concatenate[Any, Fields], None]]:
     """Has mypy check a method's keywords against the fields of the state."""
     return lambda method: method
 

@@ -123,7 +123,8 @@ class RealSenseLink(Link):
     def _choose_streams(self, config: rs.config, device: rs.device) -> None:
         depth_size, infrared_index, rate_hz = ((1024, 768), 0, 30) if _is_lidar(device) else ((848, 480), 1, 15)
         config.enable_device(_serial(device))
-        config.enable_stream(rs.stream.color, *map(int, self.resolution.split("x")), rs.format.rgb8, rate_hz)
+        width, height = map(int, self.resolution.split("x"))
+        config.enable_stream(rs.stream.color, width, height, rs.format.rgb8, rate_hz)
         config.enable_stream(rs.stream.depth, *depth_size, rs.format.z16, rate_hz)
         if self.infrared:
             config.enable_stream(rs.stream.infrared, infrared_index, *depth_size, rs.format.y8, rate_hz)
@@ -140,7 +141,7 @@ class RealSenseLink(Link):
     def _brightness(self) -> float:
         for _ in range(_FRAMES_TO_TAKE_EFFECT):
             frames = self._pipeline.wait_for_frames()
-        return float(np.mean(frames.get_color_frame().get_data()))
+        return float(np.asarray(frames.get_color_frame().get_data()).mean())
 
     def _exposure(self, frames: rs.composite_frame) -> Exposure:
         """Of copies, since the stream dies once 16 of its frames are held."""

@@ -56,7 +56,7 @@ def turn_hem(cloth: Cloth, rng: np.random.Generator) -> None:
 
 
 def _drop(cloth: Cloth, rng: np.random.Generator) -> None:
-    tip_m, size_m = lifted(rng.choice(cloth.positions_m)[:2]), cloth.mesh.size_m
+    tip_m, size_m = lifted(np.asarray(rng.choice(cloth.positions_m))[:2]), cloth.mesh.size_m
     way_m = lifted(rng.normal(0, 0.15, 2), rng.uniform(0.35, 0.8)) * size_m
     cloth.grasp(0, tip_m)
     cloth.advance({0: tip_m + way_m}, float(np.linalg.norm(way_m)) / _LIFTING_M_S)
@@ -88,9 +88,8 @@ def draped(pattern: Pattern, rng: np.random.Generator, heap: bool = False) -> Pa
         way = -corner / np.linalg.norm(corner) + rng.normal(0, 0.25, 2)
         cloth.fold(corner, corner + way * size_m * rng.uniform(0.15, 0.95 if is_towel else 0.4))
         if rng.random() < 0.25:
-            _lay_and_settle(
-                cloth, cloth.positions_m * (-1, 1, -1) + (0, 0, cloth.positions_m[:, 2].max() + fabric.thickness_m)
-            )
+            top_m = float(cloth.positions_m[:, 2].max()) + fabric.thickness_m
+            _lay_and_settle(cloth, cloth.positions_m * (-1, 1, -1) + (0, 0, top_m))
     return cloth
 
 

@@ -86,7 +86,7 @@ def _crop(points_px: Pixels, axis_px: Pixels, growth: float, advance: float) -> 
     turn_rad = np.arctan2(across, -down)
     upright = transform(similarity(-turn_rad), points_px)
     extent = np.ptp(upright, axis=0)
-    side_px = growth * extent.max()
+    side_px = growth * float(extent.max())
     corner = upright.min(axis=0) + extent / 2 - (0, advance * extent[1]) - side_px / 2
     return similarity(turn_rad) @ similarity(shift=corner, scale=side_px / _HAND_PX)
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from app.models.action import Action, Move
-from app.models.arrays import ColorImage, Floats
+from app.models.arrays import ColorImage, Floats, Mask
 from app.models.demonstrations.demonstration import UNMOVED, Shown, on_cloth
 from app.models.demonstrations.hand import Hand
 from app.models.demonstrations.pinches import LONGEST_GAP_S, Pinch, PinchDetector
@@ -96,7 +96,7 @@ class Watcher:
         return bool(np.concatenate([*changed[[0, -1]], *changed.T[[0, -1]]]).mean() > _ARM_SHARE)
 
 
-def _changed(one: Floats, other: Floats) -> Floats:
+def _changed(one: Floats, other: Floats) -> Mask:
     """A camera's automatic exposure shifts the whole picture, which is no change."""
     difference = one - other
     return np.abs(difference - np.median(difference)).max(axis=2) > _CHANGED_LEVELS

@@ -40,7 +40,7 @@ def draw_garment(kind: str, world: str, rng: np.random.Generator, site: Site | N
         pattern = random_pattern(kind, rough.mesh.size_m, rng)
         # As far across as the towel for which the camera was placed.
         reach = np.linalg.norm(rough.mesh.rest_m, axis=1).max() / np.linalg.norm(pattern.corners_m, axis=1).max()
-        mesh = from_pattern(pattern.sized(pattern.size_m * reach), particles_in(world))
+        mesh = from_pattern(pattern.sized(pattern.size_m * float(reach)), particles_in(world))
         if site is None or site.holds(transform(rough.table_from_cloth, mesh.rest_m)):
             return rough, mesh
     raise BadInput(f"This cell's reach and view have no room for {GARMENTS[kind].with_article}.")

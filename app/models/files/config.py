@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import yaml
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
@@ -18,8 +18,6 @@ from app.models.files.writing import write_whole
 
 MAX_BYTES = 256_000
 """Of a file that a person writes."""
-
-Model = TypeVar("Model", bound=BaseModel)
 
 
 class Schema(BaseModel):

@@ -43,7 +43,7 @@ def _sew(face: Face, rng: np.random.Generator) -> None:
         face.seam(np.linspace(shoulder, armpit, len(ALONG)) + bow)
     for index in (4, 7, 10):
         face.hem(index, hem_px)
-    face.opening(1, rng.uniform(8, 30), rng.uniform(3, 7), rng.uniform(0.6, 1.05), rng.choice([1, 2, 2, 2.6]))
+    face.opening(1, rng.uniform(8, 30), rng.uniform(3, 7), rng.uniform(0.6, 1.05), float(rng.choice([1, 2, 2, 2.6])))
 
 
 TSHIRT = GarmentKind(

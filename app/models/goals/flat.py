@@ -76,6 +76,6 @@ def guessed_flat(heap: Observation, least_m2: float = 0.0) -> Observation:
     """A square towel for a cloth that was never seen flat. The higher a heap, the more of it is hidden."""
     low_m, _, _ = height_levels_m(heap)
     rise = (heap.height_m[heap.mask].mean() - min(low_m, 0.015 * heap.size_m)) / heap.size_m
-    area_m2 = max(heap.area_m2 * np.clip(1 + _HIDDEN_PER_HEIGHT * rise, 1, 3.5), least_m2)
+    area_m2 = max(heap.area_m2 * float(np.clip(1 + _HIDDEN_PER_HEIGHT * rise, 1, 3.5)), least_m2)
     side_m = float(np.clip(np.sqrt(area_m2), *SIDES_M))
     return flat_towel(side_m, side_m)

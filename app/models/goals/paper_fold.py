@@ -119,7 +119,7 @@ class PaperFold:
         """To within a thousandth of its length, so that the hem counts."""
         rest_m = self.mesh.rest_m
         middle_m = (rest_m.min(axis=0) + rest_m.max(axis=0)) / 2
-        grid = Grid.around(middle_m, 1.05 * np.ptp(rest_m, axis=0).max(), _SILHOUETTE_CELLS)
+        grid = Grid.around(middle_m, 1.05 * float(np.ptp(rest_m, axis=0).max()), _SILHOUETTE_CELLS)
         silhouette = draw_overhead(lifted(rest_m, 1.0), self.mesh.triangles, grid)[..., 0]
         return grid.sample(silhouette, rest_points_m) > 0
 

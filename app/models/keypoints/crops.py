@@ -60,7 +60,7 @@ def nearer_view(cloth_px: Pixels, margin: float = 1.4) -> Crop:
 
 def close_up(cloth_px: Pixels, turn_rad: float = 0.0, side_px: int = CLOSE_UP_PX, margin: float = 1.2) -> Crop:
     turned = transform(similarity(turn_rad), cloth_px)
-    scale = side_px / (margin * max(np.ptp(turned, axis=0).max(), 8))
+    scale = side_px / (margin * max(float(np.ptp(turned, axis=0).max()), 8))
     shift = (side_px - 1) / 2 - scale * (turned.min(axis=0) + turned.max(axis=0)) / 2
     return Crop(similarity(turn_rad, shift, scale), (side_px, side_px))
 

@@ -150,7 +150,8 @@ def _alike(one: Crop, other: Crop, kind: str | None) -> bool:
 
 
 def _lies_like_a_mat(outline_px: Pixels, color: ColorImage) -> bool:
-    return fills_view(cv2.contourArea(np.float32(outline_px)), np.ptp(outline_px, axis=0).prod(), color[..., 0].size)
+    box_area = float(np.ptp(outline_px, axis=0).prod())
+    return fills_view(cv2.contourArea(np.float32(outline_px)), box_area, color[..., 0].size)
 
 
 def _is_plain(close: ColorImage) -> bool:

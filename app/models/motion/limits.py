@@ -189,7 +189,7 @@ def _excesses(paths_m: Points3, layout: Layout, obstacles: Obstacles) -> Iterato
 
 def _gaps_m(a: Points2, b: Points2, c: Points2, d: Points2) -> Floats:
     """The distance between the segments ab and cd; where they cross, minus the way out."""
-    nearest_m = np.min([_to_segment_m(*ends) for ends in ((a, c, d), (b, c, d), (c, a, b), (d, a, b))], axis=0)
+    nearest_m = np.stack([_to_segment_m(*ends) for ends in ((a, c, d), (b, c, d), (c, a, b), (d, a, b))]).min(axis=0)
     crossed = (_side(c, a, b) * _side(d, a, b) < 0) & (_side(a, c, d) * _side(b, c, d) < 0)
     return np.where(crossed, -nearest_m, nearest_m)
 

@@ -14,7 +14,7 @@ from app.models.cloth.overhead import draw_overhead, grid_for_coverage
 from app.models.cloth.pbd_kernels import vertex_normals
 from app.models.motion.primitives import PickPlace
 
-Complexes = NDArray[np.complexfloating]
+type Complexes = NDArray[np.complexfloating]
 
 _OTHER_LAYER = 0.12
 """Points that meet, and are further apart than this in the fabric, belong to different layers."""
@@ -142,7 +142,8 @@ def describe(survey: HeapFeatures, drags: Drags) -> Floats:
     stacked = np.abs(rest[corner_others] - rest[corners]) > 2.5 * _FINGER_REACH
 
     # The corner nearest to the held point, the neighbour on its left, that on its right, and the far one.
-    order = (np.abs(rest[held, None] - rest[corners]).argmin(axis=1)[:, None] + [0, 1, 3, 2]) % 4
+    nearest: Indices = np.abs(rest[held, None] - rest[corners]).argmin(axis=1)
+    order = (nearest[:, None] + np.array([0, 1, 3, 2])) % 4
     seen = (now[corners][order] - drags.picks[:, None]) * along
     swapped = seen[:, 1].real < seen[:, 2].real
     order[swapped], seen[swapped] = order[swapped][:, [0, 2, 1, 3]], seen[swapped][:, [0, 2, 1, 3]]
@@ -186,9 +187,9 @@ def describe(survey: HeapFeatures, drags: Drags) -> Floats:
         _patches(survey, flaps)[order[:, _PATCHES[0]], order[:, _PATCHES[1]]].reshape(len(moves), -1),
     ]
     turned = np.hstack(vectors)
-    return np.column_stack([turned.real, turned.imag * left, np.tile(whole, (len(moves), 1)), *scalars]).astype(
-        np.float32
-    )
+    return np.column_stack(
+        [turned.real, turned.imag * left, np.tile(np.array(whole), (len(moves), 1)), *scalars]
+    ).astype(np.float32)
 
 
 def _held(survey: HeapFeatures, picks: Complexes) -> tuple[Indices, Indices]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from safetensors.torch import load, save
@@ -16,7 +16,6 @@ from app.models.files.writing import write_whole
 from app.models.networks.base import Network
 from app.models.networks.model_registry import FORMAT_VERSION, read_card
 
-SomeNetwork = TypeVar("SomeNetwork", bound=Network)
 _SHIPPED: dict[tuple[type[Network], str], Weights[Any]] = {}
 
 
@@ -54,7 +53,7 @@ def load_weights[SomeNetwork: Network](path: Path, kind: type[SomeNetwork]) -> W
         network.load_state_dict(tensors)
     except RuntimeError as error:
         raise BadInput(f"{path} does not fit the network of the policy '{kind.name}'.") from error
-    network.eval().requires_grad_(False).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network.eval().requires_grad_(False).to(memory_format=torch.channels_last)
     return Weights(network, card, _sha256(path))
 
 

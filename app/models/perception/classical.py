@@ -142,7 +142,8 @@ class Search:
     def _fills_view(self, thing: Mask) -> bool:
         box = thing[window(thing, 0)]
         return (
-            fills_view(box.sum(), box.size, thing.size) and np.sqrt(box.size) * self.downsampled.pixel_m > _MAT_SIDE_M
+            fills_view(int(box.sum()), box.size, thing.size)
+            and np.sqrt(box.size) * self.downsampled.pixel_m > _MAT_SIDE_M
         )
 
     def _stands_out(self, thing: Mask, ratio: float, ground: Mask) -> bool:
@@ -152,7 +153,7 @@ class Search:
             return False
         ground_m = self.downsampled.height_m[around]
         step_m = np.median(self.downsampled.height_m[thing]) - np.median(ground_m)
-        return bool(step_m > max(_MIN_STEP_M, ratio * ground_m.std()))
+        return bool(step_m > max(_MIN_STEP_M, ratio * float(ground_m.std())))
 
     def _completed(self, colored: Mask, usable: Mask) -> Mask:
         """With the parts that have the table's colour but are raised."""

@@ -23,7 +23,7 @@ class Contour:
 
     @classmethod
     def of(cls, observation: Observation, count: int) -> Contour:
-        path = observation.outline_m @ [1, 1j]
+        path = observation.outline_m[:, 0] + 1j * observation.outline_m[:, 1]
         if (path.conj() * np.roll(path, -1)).imag.sum() < 0:
             path = path[::-1]
         path = np.mean([np.roll(path, step - _SMOOTHING_CELLS // 2) for step in range(_SMOOTHING_CELLS)], axis=0)

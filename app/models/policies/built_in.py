@@ -7,8 +7,9 @@ from pathlib import Path
 from app.models.action import Action
 from app.models.motion.grasp import drawn_inside
 from app.models.motion.primitives import PickPlace
+from app.models.networks.base import Network
 from app.models.networks.model_registry import read_card
-from app.models.networks.weights import SomeNetwork, Weights, load_weights, shipped_weights
+from app.models.networks.weights import Weights, load_weights, shipped_weights
 from app.models.observation import Observation
 from app.models.proposal import Proposal
 from app.models.tracking.context import Context
@@ -31,7 +32,7 @@ class Parts:
         self.arms, self._weights = arms, weights
         self.sha256: dict[str, str] = {}
 
-    def weights(self, kind: type[SomeNetwork]) -> Weights[SomeNetwork]:
+    def weights[SomeNetwork: Network](self, kind: type[SomeNetwork]) -> Weights[SomeNetwork]:
         own = self._weights and read_card(self._weights)["policy"] == kind.name
         loaded = load_weights(self._weights, kind) if own and self._weights else shipped_weights(kind)
         self.sha256[kind.name] = loaded.sha256

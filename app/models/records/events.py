@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar, dataclass_transform
+from typing import Any, ClassVar, dataclass_transform
 
 from app.models.action import Action
 from app.models.arrays import Indices, Points2, Points3
@@ -39,9 +39,6 @@ class SessionEvent:
     @property
     def data(self) -> dict[str, Any]:
         return vars(self)
-
-
-SomeEvent = TypeVar("SomeEvent", bound=SessionEvent)
 
 
 def parse(kind: str, data: dict[str, Any]) -> SessionEvent | None:

@@ -24,7 +24,6 @@ from app.models.records.events import (
     Proposed,
     Registered,
     SessionEvent,
-    SomeEvent,
 )
 
 type EventIds = dict[type[SessionEvent], int]
@@ -132,7 +131,7 @@ class Turn:
     def proposal(self) -> Proposal | None:
         return event.proposal if (event := self.event(Proposed)) else None
 
-    def event(self, kind: type[SomeEvent], of_flat: bool = False) -> SomeEvent | None:
+    def event[SomeEvent: SessionEvent](self, kind: type[SomeEvent], of_flat: bool = False) -> SomeEvent | None:
         """This turn's event of that kind, with its pictures."""
         event_id = (self.flat_events if of_flat else self.events).get(kind)
         return event if event_id and isinstance(event := self.load(event_id), kind) else None

@@ -138,7 +138,7 @@ def missed_grasps(before: Observation, action: PickPlace, after: Observation) ->
     if action.arms > 1:
         radius_m = max(THRESHOLDS.grasp_radius * before.size_m, VISIBLE_MOVE_M)
         held = [change.near(pick_m, radius_m) & change.was for pick_m in action.picks_m]
-        covered = np.array([(near & change.now).sum() / max(1, near.sum()) for near in held])
+        covered = np.array([(near & change.now).sum() / max(1, int(near.sum())) for near in held])
         at_edge = np.array([not change.was[change.near(pick_m, radius_m)].all() for pick_m in action.picks_m])
         stayed |= at_edge & (covered - covered.min() > THRESHOLDS.step_share)
     return tuple(np.flatnonzero(stayed & long_enough).tolist())

@@ -7,7 +7,6 @@ import sys
 import termios
 import textwrap
 from collections.abc import Mapping
-from typing import TypeVar
 
 import numpy as np
 
@@ -16,7 +15,6 @@ from app.models.arrays import Pixels
 from app.views.cli.output import say
 
 _LONGEST_LINE = 4096
-Chosen = TypeVar("Chosen")
 
 
 class Terminal:

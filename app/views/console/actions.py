@@ -4,7 +4,7 @@ import asyncio
 import inspect
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence, QMouseEvent
@@ -13,8 +13,6 @@ from PySide6.QtWidgets import QHBoxLayout, QMenu, QMenuBar, QPushButton, QWidget
 from app.controllers.loop.state import State
 from app.models.errors import FoldstationError
 from app.views.console.labels import key_name, plain_label
-
-Window = TypeVar("Window", bound=QWidget)
 
 
 @dataclass(frozen=True)

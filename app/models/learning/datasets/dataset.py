@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
 type Batches = Callable[[np.random.Generator], Iterator[Sequence[NDArray[Any]]]]
 """The same generator state gives the same batches. Those for training never end."""
-Item = TypeVar("Item")
 
 _HELD_OUT_EVERY = 40
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import scipy  # which loads `spatial` only for the policy that needs it
 
-from app.models.arrays import Floats
+from app.models.arrays import Floats, Mask
 from app.models.cloth.overhead import draw_overhead
 from app.models.learning.datasets.dataset import Dataset, TrainingSpec, read_kind, split
 from app.models.learning.datasets.episodes import Episode
@@ -33,7 +33,7 @@ def edge_dataset(folders: Sequence[Path], cells: int) -> Dataset:
 
 def _batches(episodes: Sequence[Episode], cells: int, rng: np.random.Generator) -> Iterator[list[Floats]]:
     """Several clouds as one graph."""
-    kept: deque[tuple[Cloud, Floats]] = deque(maxlen=_KEPT_CLOUDS)
+    kept: deque[tuple[Cloud, Mask]] = deque(maxlen=_KEPT_CLOUDS)
     while True:
         kept.extend(_labelled(episodes[k], cells, rng) for k in rng.integers(len(episodes), size=2))
         clouds = [kept[k] for k in (-1, -2, *rng.integers(len(kept), size=_CLOUDS_PER_BATCH - 2))]
@@ -45,7 +45,7 @@ def _batches(episodes: Sequence[Episode], cells: int, rng: np.random.Generator) 
         yield [np.concatenate(part) for part in zip(*parts, strict=True)]
 
 
-def _labelled(episode: Episode, cells: int, rng: np.random.Generator) -> tuple[Cloud, Floats]:
+def _labelled(episode: Episode, cells: int, rng: np.random.Generator) -> tuple[Cloud, Mask]:
     flat, now = episode.states[[0, int(rng.integers(1, len(episode.states)))]].astype(float)
     goal = flat - (flat - now).mean(axis=0) * (1, 1, 0)
     drawing = draw(episode, now, goal, goal[:, :2], None, cells, rng)

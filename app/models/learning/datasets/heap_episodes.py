@@ -53,7 +53,7 @@ def practise(choose: Chooser, seed: int, index: int) -> Episode:
     if hemmed := rng.random() < 0.5 - 0.4 * cloth.fabric.spring:
         turn_hem(cloth, rng)
     if not hemmed or rng.random() < 0.5:
-        crumple(cloth, rng, most_coverage=rng.choice([0.5, rng.uniform(0.6, 0.96)], p=[0.7, 0.3]))
+        crumple(cloth, rng, most_coverage=float(rng.choice([0.5, rng.uniform(0.6, 0.96)], p=[0.7, 0.3])))
     states.append(cloth.positions_m)
     while len(actions) < _MOST_ACTIONS and not (actions and HeapFeatures.of(cloth).coverage > FLAT_COVERAGE):
         ends_m, arc = choose(cloth, rng)

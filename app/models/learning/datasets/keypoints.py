@@ -131,7 +131,7 @@ def _anywhere_px(example: Example, rng: np.random.Generator) -> Floats:
 
 def _distortion(rng: np.random.Generator) -> Floats:
     """A slight stretch and shear, and every other time a mirror."""
-    return (np.eye(2) + rng.normal(0, 0.045, (2, 2))) * (rng.choice([-1, 1]), 1)
+    return (np.eye(2) + rng.normal(0, 0.045, (2, 2))) * (int(rng.choice([-1, 1])), 1)
 
 
 def _up(kind: str | None, points: Floats) -> Floats:

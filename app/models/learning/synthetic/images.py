@@ -37,7 +37,7 @@ def synthetic_picture(
         put_thing(color, rng, 40 if kind else 60)
     if kind is None:
         return photographed(color, rng), Example(path, SIZE_PX)
-    pattern = random_pattern(kind if kind in DETECTED else rng.choice(list(DETECTED)), rng.uniform(0.3, 0.6), rng)
+    pattern = random_pattern(kind if kind in DETECTED else str(rng.choice(list(DETECTED))), rng.uniform(0.3, 0.6), rng)
     view = _View(pattern, draped(pattern, rng, heap=kind == ANY_CLOTH), rng)
     mask = view.paint(color, sewn_face(pattern, materials, rng), rng)
     if rng.random() < 0.2:

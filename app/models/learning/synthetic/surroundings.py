@@ -17,7 +17,7 @@ def table(materials: Materials, rng: np.random.Generator, rows: int, columns: in
     """Often with its edge in view, or a mat that fills most of the picture: straight edges that are no towel's."""
     color = materials.ground(rng, rows, columns)
     if rng.random() < 0.4:
-        turn = rng.choice([rng.normal(0, 0.03), rng.normal(0, 0.3)])
+        turn = float(rng.choice([rng.normal(0, 0.03), rng.normal(0, 0.3)]))
         centre = np.array([columns, rows]) / 2 + rng.normal(0, (0.08 * columns, 0.03 * rows))
         half = rows * np.array([rng.uniform(0.47, 1.0), rng.uniform(0.45, 0.6)])
         corners = transform(similarity(turn, centre), _SQUARE * half * rng.normal(1, 0.015, (4, 2)))

@@ -56,7 +56,7 @@ def as_seen_in(scene: Observation, cloth: Observation) -> Frame:
 def _window_on(cloth: Observation, viewpoint: Viewpoint) -> tuple[slice, slice]:
     """The rows and columns in which the cloth's grid can show."""
     corners_m = cloth.grid.to_table(list(product((0, cloth.grid.cells), repeat=2)))
-    pixels = viewpoint.to_pixels([(*corner, z) for corner in corners_m for z in (0.0, cloth.height_m.max())])
+    pixels = viewpoint.to_pixels([(*corner, z) for corner in corners_m for z in (0.0, float(cloth.height_m.max()))])
     size = viewpoint.intrinsics.width, viewpoint.intrinsics.height
     (left, top), (right, bottom) = np.clip([pixels.min(axis=0) - 1, pixels.max(axis=0) + 2], 0, size).astype(int)
     return np.s_[top:bottom, left:right]

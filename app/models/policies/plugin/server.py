@@ -49,8 +49,9 @@ def _move(move: object, observation: Observation) -> Move:
 
 
 def _layer(layer: Any) -> Layer:
-    if type(layer) not in get_args(Layer):
-        raise BadInput(f"{layer!r:.40} is not one of {', '.join(kind.__name__ for kind in get_args(Layer))}")
+    kinds = get_args(Layer.__value__)
+    if type(layer) not in kinds:
+        raise BadInput(f"{layer!r:.40} is not one of {', '.join(kind.__name__ for kind in kinds)}")
     name, what = str(layer.name), f"the layer {layer.name!r}"
     if isinstance(layer, KeypointLayer):
         labels = tuple(map(str, layer.labels))

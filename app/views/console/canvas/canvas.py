@@ -40,7 +40,8 @@ class SharedView(QObject):
         self._pointing.timeout.connect(self.pointed)
 
     def zoom_to(self, pixels: ArrayLike, margin: float = 0.0) -> None:
-        low, high = np.min(pixels, axis=0), np.max(pixels, axis=0)
+        points = np.asarray(pixels, dtype=float)
+        low, high = points.min(axis=0), points.max(axis=0)
         room = margin * (high - low).max()
         self.zoomed.emit(QRectF(QPointF(*(low - room)), QPointF(*(high + room))))
 

@@ -4,11 +4,8 @@ import asyncio
 from collections.abc import Callable, Sequence
 from functools import partial
 from operator import is_
-from typing import TypeVar
 
 from app.models.errors import FoldstationError
-
-Result = TypeVar("Result")
 
 
 class LatestAnswer[Result]:

@@ -1,7 +1,5 @@
 """The sub-goal and a proposal's layers, laid on the table as the camera sees it."""
 
-from typing import TypeVar
-
 import numpy as np
 
 from app.controllers.loop.state import Phase, State
@@ -19,7 +17,6 @@ from app.views.console.canvas.strokes import denoising_overlays, graph_overlays
 from app.views.console.theme import INK
 from app.views.reports.colors import flow_colors, flow_wheel, heat_colors
 
-Source = TypeVar("Source")
 type Drawn = tuple[ColorImage, Grid, list[Overlay]]
 _WORKING = (Phase.STARTING, Phase.THINKING)
 _FLOW_ARROWS = 25

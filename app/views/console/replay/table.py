@@ -1,13 +1,12 @@
 """A table that asks only for the rows in view, so that its length costs nothing."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QTableView
 
-Item = TypeVar("Item")
 _Index = QModelIndex | QPersistentModelIndex
 
 

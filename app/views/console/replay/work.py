@@ -3,14 +3,12 @@
 import asyncio
 import threading
 from collections.abc import Callable
-from typing import TypeVar
 
 from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QWidget
 
 from app.controllers.loop.background import GivenUp
 from app.models.errors import BadInput
 
-Result = TypeVar("Result")
 _REDRAW_S = 0.1
 
 
@@ -24,7 +22,7 @@ class Work(QWidget):
         self.row.addWidget(self._bar)
         self._given_up: threading.Event | None = None
 
-    async def run(self, total: int, job: Callable[[Callable[[int], None]], Result]) -> Result:
+    async def run[Result](self, total: int, job: Callable[[Callable[[int], None]], Result]) -> Result:
         """The job is given `advance`, which raises once the job is cancelled."""
         if self._given_up:
             raise BadInput("Another job is running. Wait for it, or cancel it.")
