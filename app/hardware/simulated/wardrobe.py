@@ -4,7 +4,7 @@ import numpy as np
 
 from app.hardware.cell_file import Simulation
 from app.models.cloth.mesh import Mesh, from_pattern, rectangle
-from app.models.garments.garment import GARMENTS, random_pattern
+from app.models.garments.garment import DETECTED, random_pattern
 
 ANY = "any"
 _STREAM = 5  # apart from the one that draws poses, so that a seed's towel lies where it always has
@@ -24,7 +24,7 @@ class Wardrobe:
 
     def mesh(self) -> Mesh:
         """A garment is cut anew each time."""
-        kind = self._rng.choice(list(GARMENTS)) if self._wanted == ANY else self._wanted
+        kind = self._rng.choice(list(DETECTED)) if self._wanted == ANY else self._wanted
         if kind == "towel":
             return rectangle(*self._given.towel_m)
         return from_pattern(random_pattern(str(kind), self._given.garment_m, self._rng))

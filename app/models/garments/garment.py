@@ -4,15 +4,19 @@ import numpy as np
 
 from app.models.arrays import Floats, Indices
 from app.models.errors import BadInput
+from app.models.garments.longsleeve import LONGSLEEVE
 from app.models.garments.patterns import Pattern
 from app.models.garments.shorts import SHORTS
 from app.models.garments.towel import TOWEL
+from app.models.garments.trousers import TROUSERS
 from app.models.garments.tshirt import TSHIRT
 from app.models.geometry import signed_area
 
-GARMENTS = {kind.name: kind for kind in (TOWEL, TSHIRT, SHORTS)}
+GARMENTS = {kind.name: kind for kind in (TOWEL, TSHIRT, SHORTS, LONGSLEEVE, TROUSERS)}
 DETECTED = {name: kind for name, kind in GARMENTS.items() if kind.heatmaps}
 """The kinds that the detector knows, in the order of its answers."""
+OTHER = "other"
+"""A cloth of none of these kinds, such as a dress."""
 BY_TYPE = "garment"
 """The goal that stands for the usual fold of whichever cloth lies there."""
 GARMENT_GOALS = (BY_TYPE, *(kind.usual_fold for kind in GARMENTS.values() if kind is not TOWEL))

@@ -16,11 +16,13 @@ from app.models.errors import BadInput
 from app.models.files.config import read_json
 from app.models.files.images import check_picture_size, read_photo
 from app.models.files.writing import write_whole
-from app.models.garments.garment import GARMENTS, UNLABELLED, keypoint_names
+from app.models.garments.garment import GARMENTS, OTHER, UNLABELLED, keypoint_names
 
 ANY_CLOTH = "cloth"
 """The kind of a heap, or of a garment that has no keypoints. It teaches the mask alone."""
-_CATEGORIES = {kind: keypoint_names(kind) for kind in (*GARMENTS, ANY_CLOTH)}
+OBJECT = "object"
+"""The kind of something that is no cloth, such as a shoe."""
+_CATEGORIES = {kind: keypoint_names(kind) for kind in (*GARMENTS, ANY_CLOTH, OTHER, OBJECT)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,10 +128,9 @@ class _Category(_Entry):
 
     @property
     def kind(self) -> str:
-        """By the names of its points, so that aRTF's boxer shorts are shorts."""
-        for kind, names in _CATEGORIES.items():
-            if sorted(names) == sorted(self.keypoints or ()):
-                return kind
+        """By the names of its points, so that aRTF's boxer shorts are shorts; then by its own name."""
+        if kinds := [kind for kind, names in _CATEGORIES.items() if sorted(names) == sorted(self.keypoints or ())]:
+            return self.name.lower() if self.name.lower() in kinds else kinds[0]
         raise ValueError(f"the keypoints of {self.name!r} are not those of any of {', '.join(GARMENTS)}.")
 
 

@@ -2,19 +2,18 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 
 from app.models.errors import FoldstationError
-from app.models.learning.datasets.dataset import Batches, Dataset
+from app.models.learning.datasets.dataset import Batch, Batches, Dataset
 from app.models.learning.optimiser import optimisers_for
 from app.models.learning.specs import spec_named
+from app.models.networks.base import training_device
 from app.models.networks.weights import load_weights, read_tensors, write_tensors
 
 _FINE_TUNING_SHARE = 0.25
@@ -29,7 +28,7 @@ class Trainer:
     def __init__(self, policy: str, dataset: Dataset, checkpoint: Path, seed: int, start: Path | None = None) -> None:
         """`start` is a weights file to fine-tune, more gently than a new network is trained."""
         torch.manual_seed(seed)
-        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.device = training_device()
         self.network = spec_named(policy).network()
         if start:
             self.network.load_state_dict(load_weights(start, spec_named(policy).network).network.state_dict())
@@ -87,9 +86,10 @@ class Trainer:
             if values
         }
 
-    def _learn(self, batch: Sequence[NDArray[Any]], rate: float) -> dict[str, float]:
+    def _learn(self, batch: Batch, rate: float) -> dict[str, float]:
         torch.set_flush_denormal(True)  # the far tails of a softmax would slow a CPU severalfold
-        losses = self.network.losses(*self._tensors(batch))
+        with torch.autocast("cuda", torch.bfloat16, enabled=self.device.type == "cuda"):
+            losses = self.network.losses(*self._tensors(batch))
         self.network.zero_grad()
         total = torch.stack(list(losses.values())).sum()
         total.backward()
@@ -104,8 +104,8 @@ class Trainer:
         self.curve.append(round(total.item(), 3))
         return {name: loss.item() for name, loss in losses.items()}
 
-    def _tensors(self, batch: Sequence[NDArray[Any]]) -> list[torch.Tensor]:
-        return [torch.from_numpy(part).to(self.device) for part in batch]
+    def _tensors(self, batch: Batch) -> list[torch.Tensor]:
+        return [torch.as_tensor(part, device=self.device) for part in batch]
 
     def _save(self) -> None:
         tensors = dict(self.network.state_dict())

@@ -7,6 +7,15 @@ import torch
 from torch import Tensor, nn
 
 
+def training_device() -> torch.device:
+    """A GPU where there is one, set to trade the last digits for speed."""
+    if not torch.cuda.is_available():
+        return torch.device("cpu")
+    torch.backends.cudnn.benchmark = True
+    torch.set_float32_matmul_precision("high")
+    return torch.device("cuda")
+
+
 class Network(nn.Module, ABC):
     """Both methods take the parts of one batch of its `Dataset`, as tensors."""
 

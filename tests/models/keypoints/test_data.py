@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.models.errors import BadInput
-from app.models.garments.garment import GARMENTS, HIDDEN, VISIBLE, papers_order, random_pattern
+from app.models.garments.garment import DETECTED, GARMENTS, HIDDEN, VISIBLE, papers_order, random_pattern
 from app.models.geometry import signed_area, similarity, transform
 from app.models.keypoints.coco import read_coco, write_coco
 from app.models.learning.datasets.keypoints import random_close_up, sample
@@ -50,7 +50,7 @@ def test_the_papers_rule_calls_left_what_is_nearest_the_boxs_left_corner():
     assert papers_order("towel", np.array([(9, 9), (9, 0), (0, 1), (1, 9)])).tolist() == [2, 1, 0, 3]
 
 
-@pytest.mark.parametrize("kind", GARMENTS)
+@pytest.mark.parametrize("kind", DETECTED)
 def test_visible_keypoints_lie_on_the_pictured_cloth_in_the_papers_order(kind):
     for seed in range(3):
         color, example = made_up(kind, seed)

@@ -14,10 +14,13 @@ from app.models.files.writing import write_whole
 from app.models.learning.datasets.episodes import Episode
 
 if TYPE_CHECKING:
+    from torch import Tensor
+
     from app.models.networks.base import Network
 
 
-type Batches = Callable[[np.random.Generator], Iterator[Sequence[NDArray[Any]]]]
+type Batch = Sequence[NDArray[Any] | Tensor]
+type Batches = Callable[[np.random.Generator], Iterator[Batch]]
 """The same generator state gives the same batches. Those for training never end."""
 
 _HELD_OUT_EVERY = 40
