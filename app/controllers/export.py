@@ -1,17 +1,22 @@
 """Writing what is made from sessions, so that it appears whole or not at all, and overwrites nothing."""
 
+import shutil
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from importlib import import_module
 from os.path import lexists
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from filelock import FileLock
 
 from app.models.errors import BadInput, StorageFault, choices, missing_extra
 from app.models.records.recording import Recording
 
 FORMATS = {"mcap": ".mcap", "lerobot": "", "coco": "", "csv": ".csv"}
 """With the usual ending; a folder has none."""
+
+_STAGE, _LOCK = "unfinished-export-", "foldstation.lock"
 
 type Writer = Callable[[Sequence[Recording], Path], Generator[int]]
 """Yields the number of turns that it has got through since it last did."""
@@ -40,9 +45,9 @@ def staged(out: Path) -> Iterator[Path]:
     try:
         _require_free(out)
         out.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".unfinished-", dir=out.parent) as stage:
-            yield Path(stage, out.name)
-            moves = {path: out.with_name(path.name) for path in Path(stage).iterdir()}
+        with _stage_in(out.parent) as stage:
+            yield stage / out.name
+            moves = {path: out.with_name(path.name) for path in stage.iterdir()}
             for target in moves.values():
                 _require_free(target)
             for path, target in moves.items():
@@ -53,6 +58,17 @@ def staged(out: Path) -> Iterator[Path]:
                     path.rename(target)
     except OSError as error:
         raise StorageFault(f"Cannot write {out}: {error.strerror or error}.") from error
+
+
+@contextmanager
+def _stage_in(folder: Path) -> Iterator[Path]:
+    """A killed process cannot clear its stage away. So that is in plain sight, and the next export here clears it."""
+    for lock in folder.glob(f"{_STAGE}*/{_LOCK}"):
+        with suppress(OSError), FileLock(lock, timeout=0):  # which fails while its export runs
+            shutil.rmtree(lock.parent)
+    with TemporaryDirectory(prefix=_STAGE, dir=folder) as stage, FileLock(Path(stage, _LOCK)):
+        (content := Path(stage, "content")).mkdir()
+        yield content
 
 
 def _require_free(path: Path) -> None:

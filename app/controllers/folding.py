@@ -236,7 +236,7 @@ class Folding:
         self._jobs.queue(setup.new_towel)
 
     def register_size(self, width_m: float, length_m: float) -> None:
-        """Register a towel by its sides, however it lies."""
+        """Register a towel by its sides, however it lies. A simulation lays out one of that size."""
         self._jobs.queue(setup.register_size, width_m, length_m)
 
     def crumple(self) -> None:

@@ -25,6 +25,8 @@ class Options:
     """With `crumpled` a simulated cloth is registered, and then crumpled. A real one needs `flat`."""
     flat: Observation | None = None
     """The cloth lying flat, where the first picture is not to register it."""
+    towel_m: tuple[float, float] | None = None
+    """The towel's sides, in place of `flat`. A simulation lays out a towel of that size."""
     is_cloth: bool = False
     """Vouch for the first picture, where a thick or folded cloth would be taken for a rigid thing."""
     fixed_goal: bool = False

@@ -102,6 +102,10 @@ class Cell:
     async def settle(self) -> None:
         """Wait for the cloth to come to rest, where the cell can tell."""
 
+    def lay_towel(self, sides_m: tuple[float, float]) -> bool:
+        """Replace the cloth with a flat towel of these sides. False where only a person can."""
+        return False
+
     def lay_new_cloth(self) -> None:
         raise BadInput("This cell cannot lay out a new cloth by itself.")
 

@@ -20,7 +20,7 @@ from app.controllers.warmup import preload_simulator
 from app.hardware.cameras.playback import ReplayCamera
 from app.hardware.gate import Lapsed, Permit
 from app.models.errors import BadInput, StorageFault, UnsafeMotion
-from app.models.goals.flat import laid_on_flattened
+from app.models.goals.flat import flat_towel, laid_on_flattened
 from app.models.layout import Mode
 from app.models.motion.limits import check_plan, slowed_to_pass
 from app.models.motion.planner import PlannedAction, plan_action
@@ -103,6 +103,8 @@ class Loop(Station):
 
     async def look(self, as_flat: bool = False) -> Observation:
         """The first picture that is no heap registers the cloth, or with `as_flat` any."""
+        if self.options.towel_m:
+            await self.use_towel_size(self.options.towel_m)
         if self.state.flat is None and self.options.flat:
             await self.register(self.options.flat)
             self.options, self.untouched = replace(self.options, flat=None, start="flat"), False
@@ -135,6 +137,12 @@ class Loop(Station):
                 self.update(goal=None)
         return observation
 
+    async def use_towel_size(self, sides_m: tuple[float, float]) -> None:
+        """A simulation lays out a towel of that size, to be registered like any other. A real one is taken on trust."""
+        flat = await asyncio.to_thread(flat_towel, *sides_m)
+        laid_anew = await asyncio.to_thread(self.cell.lay_towel, sides_m)
+        self.options = replace(self.options, towel_m=None, flat=None if laid_anew else flat)
+
     async def lay_goal(self, options: Options, flatten_first: bool = False) -> None:
         """Load the goal of `options`, align it, and start on its first sub-goal. A failure changes nothing."""
         if change_cloth_for(options.goal, self.cell):
@@ -146,6 +154,8 @@ class Loop(Station):
             arguments = options, state.flat, state.observation, flatten_first
             goal = await self.background.run("Preparing the goal.", laid_goal, *arguments)
             self.recorder.note(events.GoalLaid(goal.name, options.fixed_goal, goal))
+        if goal or state.goal:
+            self.begin_attempt()
         self.update(goal=goal, progress=Progress.through(len(goal.subgoals), goal.flattens) if goal else Progress())
 
     # Judge and propose
@@ -196,6 +206,7 @@ class Loop(Station):
                 await self.register(replace(seen, frame=replace(seen.frame)))
                 self.untouched = False
                 await self.lay_goal(self.options, flatten_first=True)
+                self.update(earlier_steps=state.earlier_steps)
                 progress = self.state.progress.left(Mark.REACHED)
             await self._follow_flattened()
         self.recorder.note(events.Progressed(progress.index, progress.marks))

@@ -1,6 +1,5 @@
 """Changing the goal, the policy, the cell, the cloth and its mask. Each ends with a new proposal."""
 
-import asyncio
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,6 @@ from app.hardware.cameras.playback import ReplayCamera
 from app.hardware.cell_file import example_cells
 from app.models.errors import BadInput, ClothOutOfView, NoCloth, UnsafeMotion
 from app.models.goal import Goal
-from app.models.goals.flat import flat_towel
 from app.models.obstacles import NO_OBSTACLES
 from app.models.perception.foreign import NotCloth
 from app.models.policies.policy import Policy
@@ -87,7 +85,8 @@ async def flatten_again(loop: Loop) -> None:
 
 
 async def register_size(loop: Loop, width_m: float, length_m: float) -> None:
-    loop.options = replace(loop.options, flat=await asyncio.to_thread(flat_towel, width_m, length_m))
+    await loop.use_towel_size((width_m, length_m))
+    loop.forget_marks()
     await start_over(loop)
 
 

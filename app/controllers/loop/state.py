@@ -218,6 +218,12 @@ class State:
     offer: int | None = None
     """Names the plan on show, for `Folding.confirm`; None where there is nothing to confirm."""
     steps: tuple[ConfirmedAction, ...] = ()
+    earlier_steps: int = 0
+    """How many of `steps` were made in another cell, on another cloth or towards another goal."""
+
+    @property
+    def current_steps(self) -> tuple[ConfirmedAction, ...]:
+        return self.steps[self.earlier_steps :]
 
     @property
     def moves(self) -> Action:

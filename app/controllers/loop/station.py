@@ -149,6 +149,7 @@ class Station:
         settings = cell.layout.model_dump(mode="json")
         self.recorder.note(events.CellChosen(name=cell.name, mode=cell.mode, settings=settings, table_from_camera=pose))
         self.state = State(policy_name=self.state.policy_name, steps=self.state.steps, busy=self.state.busy)
+        self.begin_attempt()
         self.update(cell_name=cell.name, layout=cell.layout, arming_notes=cell.arming_notes)
         self.use_hints(MaskHints(empty=cell.empty_table))
 
@@ -200,6 +201,7 @@ class Station:
             await asyncio.to_thread(self.policy.reset, flat)
         self.untouched = True
         self.recorder.note(events.Registered(frame=flat.frame, size_m=flat.size_m))
+        self.begin_attempt()
         self.update(flat=flat, goal=None, progress=Progress())
 
     async def crumple(self) -> None:
@@ -208,7 +210,12 @@ class Station:
         self.options, self.untouched = replace(self.options, start="flat"), False
         self.recorder.note(events.Crumpled())
         self.forget_marks()
+        self.begin_attempt()
         self.update(goal=None, progress=Progress())
+
+    def begin_attempt(self) -> None:
+        """The steps so far are no part of what follows."""
+        self.update(earlier_steps=len(self.state.steps))
 
     def forget_marks(self) -> None:
         """A click on or off the cloth holds only for the cloth as it lay."""

@@ -23,12 +23,14 @@ from app.models.cloth.pbd import ParticleCloth
 from app.models.cloth.random_states import crumple
 from app.models.cloth.render import Scene
 from app.models.cloth.sensor import SensorNoise
+from app.models.errors import BadInput, ClothOutOfView
 from app.models.frame import Frame
 from app.models.geometry import similarity
 from app.models.layout import Layout, Mode, open_table
 
 _FOCAL_PER_SHORT_SIDE = 1.25
 """44° across the picture's short side, like a RealSense's colour camera."""
+_POSES_TRIED, _VIEW_MARGIN = 40, 0.02
 
 
 @dataclass(eq=False, kw_only=True)
@@ -60,10 +62,37 @@ class SimulatedCell(Cell):
         return self.world.cloth
 
     def lay_new_cloth(self) -> None:
-        if self.next_cloth:
-            self.world.cloth = self.next_cloth()
-        else:
+        if self.next_cloth is None:
             super().lay_new_cloth()
+        elif self.wardrobe and self.wardrobe.towel_m:
+            self.world.cloth = self._cloth_in_view(self.next_cloth) or self.next_cloth()
+        else:
+            self.world.cloth = self.next_cloth()
+
+    def lay_towel(self, sides_m: tuple[float, float]) -> bool:
+        if not (self.wardrobe and self.next_cloth):
+            return False
+        if self.wardrobe.kind != "towel":
+            raise BadInput("Only a towel has two sides to give, and the simulated cloth is not set to be a towel.")
+        last_m, self.wardrobe.towel_m = self.wardrobe.towel_m, sides_m
+        if (cloth := self._cloth_in_view(self.next_cloth)) is None:
+            self.wardrobe.towel_m = last_m
+            raise ClothOutOfView(
+                "A towel of {:.0f} by {:.0f} cm does not fit in the camera's view. ".format(*np.multiply(100, sides_m))
+                + "Give a smaller one, or raise the camera in the cell file."
+            )
+        self.world.cloth = cloth
+        return True
+
+    def _cloth_in_view(self, next_cloth: Callable[[], Cloth]) -> Cloth | None:
+        """A size that was typed may fit at only some turns."""
+        viewpoint = self.world.scene.viewpoint
+        size_px = viewpoint.intrinsics.width, viewpoint.intrinsics.height
+        for _ in range(_POSES_TRIED):
+            shares = viewpoint.to_pixels((cloth := next_cloth()).positions_m) / size_px
+            if np.abs(shares - 0.5).max() < 0.5 - _VIEW_MARGIN:
+                return cloth
+        return None
 
 
 def simulated_cell(

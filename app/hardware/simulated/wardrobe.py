@@ -14,6 +14,12 @@ class Wardrobe:
     def __init__(self, given: Simulation, seed: int) -> None:
         self._given, self._rng = given, np.random.default_rng([seed, _STREAM])
         self._wanted: str = given.cloth or "towel"
+        self.towel_m: tuple[float, float] | None = None
+        """In place of the cell file's."""
+
+    @property
+    def kind(self) -> str:
+        return self._wanted
 
     def suit(self, wanted: str) -> bool:
         """Follow a goal's kind of cloth, unless the cell file names one. True if that calls for a new cloth."""
@@ -26,5 +32,5 @@ class Wardrobe:
         """A garment is cut anew each time."""
         kind = self._rng.choice(list(DETECTED)) if self._wanted == ANY else self._wanted
         if kind == "towel":
-            return rectangle(*self._given.towel_m)
+            return rectangle(*self.towel_m or self._given.towel_m)
         return from_pattern(random_pattern(str(kind), self._given.garment_m, self._rng))

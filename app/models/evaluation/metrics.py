@@ -18,6 +18,8 @@ STANDARD_SIDE_MM = 300
 STACKED_TOLERANCE_MM = 80
 _SUCCESS_MM = {"double-rectangle": 70, "double-triangle": STACKED_TOLERANCE_MM}
 _USUAL_SUCCESS_MM = 45
+_RANGES = {"iou": (0.0, 1.0), "coverage": (0.0, 1.0), "improvement": (-np.inf, 1.0)}
+"""By the end of a measure's name. Any other is a length, a time or a count."""
 
 
 class Estimate(NamedTuple):
@@ -28,13 +30,15 @@ class Estimate(NamedTuple):
     high: float
 
 
-def estimate(values: Sequence[float]) -> Estimate:
-    """Wilson's interval for a rate, and Student's otherwise."""
+def estimate(values: Sequence[float], measure: str = "") -> Estimate:
+    """Wilson's interval for a rate. Otherwise Student's, cut off at the values that the measure cannot take."""
     mean = float(np.mean(values))
     if all(isinstance(value, bool) for value in values):
         low, high = stats.binomtest(int(sum(values)), len(values)).proportion_ci(method="wilson")
     else:
         low, high = stats.ttest_1samp(values, 0).confidence_interval() if np.ptp(values) else (mean, mean)
+        least, most = next((ends for name, ends in _RANGES.items() if measure.endswith(name)), (0.0, np.inf))
+        low, high = max(low, min(least, *values)), min(high, max(most, *values))
     return Estimate(mean, float(low), float(high))
 
 

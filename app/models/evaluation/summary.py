@@ -71,4 +71,4 @@ def _row(outcomes: Sequence[CaseResult], key: str) -> Row:
     if not outcomes:
         return Row(0, None)
     idle = float(np.mean([outcome.idle[key] for outcome in outcomes])) if key in outcomes[0].idle else None
-    return Row(len(outcomes), estimate([outcome.scores[key] for outcome in outcomes]), idle)
+    return Row(len(outcomes), estimate([outcome.scores[key] for outcome in outcomes], key), idle)

@@ -64,7 +64,10 @@ def find_mask(frame: Frame, hints: MaskHints) -> Mask:
                 mask = opened(mask & ~_patch(downsampled, pixel, mask), 2)
     mask = without_specks(mask & region, _SPECK_SHARE)
     if np.count_nonzero(mask) < _MIN_CLOTH_PX:
-        raise NoCloth("No cloth is in view. Lay one on the table, or click on it if it is there.")
+        raise NoCloth(
+            "No cloth stands out from the table. If one fills the whole picture, it is too large for this camera: "
+            "table must show all round it. Otherwise lay one on the table, or click on it if it is there."
+        )
     return mask
 
 

@@ -21,18 +21,52 @@ class Entry(NamedTuple):
     """In `app.models.learning.datasets`: the `TrainingSpec` of each network that is its own."""
     borrows: tuple[str, ...] = ()
     """Other policies, whose fine-tuned weights it takes too."""
+    purpose: str = ""
+    """What it is for, in a line of the console's list."""
 
 
 BUILT_IN = {
-    "flow": Entry("flow:flow", {"flow": "folds:FLOW"}),
-    "flow-paper": Entry("flow:flow_paper", {"flow-paper": "folds:FLOW_PAPER"}),
-    "human": Entry("built_in:human"),
-    "keypoints": Entry("keypoints:keypoints", {"keypoints": "keypoints:KEYPOINTS"}),
-    "diffusion": Entry("diffusion:diffusion", {"diffusion": "one_arm:DIFFUSION"}),
-    "transporter": Entry("transporter:transporter", {"transporter": "one_arm:TRANSPORTER"}),
-    "two-stream": Entry("two_stream:two_stream", {"two-stream": "one_arm:TWO_STREAM", "edges": "edges:EDGES"}),
-    "oracle": Entry("oracle:oracle", {"oracle": "transitions:CRITIC"}),
-    "auto": Entry("keypoints:auto", borrows=("flow", "transporter", "keypoints")),
+    "flow": Entry(
+        "flow:flow",
+        {"flow": "folds:FLOW"},
+        purpose="The default. Folds towels by flow, checked on the twin, and flattens heaps.",
+    ),
+    "flow-paper": Entry(
+        "flow:flow_paper",
+        {"flow-paper": "folds:FLOW_PAPER"},
+        purpose="FabricFlowNet's design, as a baseline for folding towels.",
+    ),
+    "human": Entry("built_in:human", purpose="You click each pick and place."),
+    "keypoints": Entry(
+        "keypoints:keypoints",
+        {"keypoints": "keypoints:KEYPOINTS"},
+        purpose="Folds garments by their recipe, from detected keypoints.",
+    ),
+    "diffusion": Entry(
+        "diffusion:diffusion",
+        {"diffusion": "one_arm:DIFFUSION"},
+        purpose="DRAPER's diffusion design, as a baseline. Flattens and folds with one arm.",
+    ),
+    "transporter": Entry(
+        "transporter:transporter",
+        {"transporter": "one_arm:TRANSPORTER"},
+        purpose="DRAPER's Transporter design, as a baseline. Flattens and folds with one arm.",
+    ),
+    "two-stream": Entry(
+        "two_stream:two_stream",
+        {"two-stream": "one_arm:TWO_STREAM", "edges": "edges:EDGES"},
+        purpose="SSFold's design, as a baseline. Flattens and folds with one arm.",
+    ),
+    "oracle": Entry(
+        "oracle:oracle",
+        {"oracle": "transitions:CRITIC"},
+        purpose="Reads the simulator's true state, as a ceiling. Simulation only.",
+    ),
+    "auto": Entry(
+        "keypoints:auto",
+        borrows=("flow", "transporter", "keypoints"),
+        purpose="The best method for whatever lies there: a towel, a garment or a heap.",
+    ),
 }
 TRAINABLE = {network: home for entry in BUILT_IN.values() for network, home in entry.trains.items()}
 

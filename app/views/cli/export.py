@@ -1,5 +1,6 @@
 """`foldstation export`: sessions as data for other tools."""
 
+import signal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -27,6 +28,7 @@ def write_out(sessions: list[Path], write: Writer, out: Path, as_json: bool = Fa
     from app.controllers import export
     from app.models.records.recording import read_recording
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a `kill` leaves as little as Ctrl-C does
     recordings = [read_recording(folder) for folder in dict.fromkeys(each.resolve() for each in sessions)]
     with progress_bar("Turns", sum(len(each.turns) for each in recordings)) as advance:
         export.export(recordings, write, out, advance)

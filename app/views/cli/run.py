@@ -57,7 +57,6 @@ def run(
         raise BadInput("The human policy takes clicks: open the console with `foldstation --policy human`.")
     from app.controllers.options import Options
     from app.controllers.running import run_goal
-    from app.models.goals.flat import flat_towel
     from app.models.layout import Mode
 
     options = Options(
@@ -68,7 +67,7 @@ def run(
         weights=weights,
         seed=seed,
         start=start,
-        flat=cloth_size and flat_towel(*cloth_size),
+        towel_m=cloth_size,
         fixed_goal=fixed_goal,
         is_cloth=is_cloth,
         depth_scale_m=depth_scale_m,

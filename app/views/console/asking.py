@@ -2,7 +2,6 @@
 
 import asyncio
 from datetime import datetime
-from functools import partial
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
@@ -76,11 +75,8 @@ async def give_depth_unit(console: Host) -> None:
 
 
 async def give_cloth_size(console: Host) -> None:
-    ask = partial(dialogs.ask_number, console, "The cloth's size", decimals=1, limits=(5.0, 250.0))
-    if (width_cm := await ask("One side of the towel, in centimetres:", 30.0)) and (
-        length_cm := await ask("The other side, in centimetres:", width_cm)
-    ):
-        console.folding.register_size(width_cm / 100, length_cm / 100)
+    if sides_m := await dialogs.ask_sides_m(console):
+        console.folding.register_size(*sides_m)
 
 
 async def open_goal_file(console: Host) -> None:

@@ -4,10 +4,20 @@ No dialog is modal or native: either would keep the Stop button and Esc from the
 """
 
 import asyncio
+from collections.abc import Mapping
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QDoubleSpinBox,
+    QFileDialog,
+    QFormLayout,
+    QInputDialog,
+    QMessageBox,
+    QWidget,
+)
 
 
 async def answered(dialog: QDialog) -> bool:
@@ -61,22 +71,35 @@ async def ask_new_path(parent: QWidget, title: str, suggestion: str) -> Path | N
     return await _chosen(dialog)
 
 
-async def ask_depth_scale_m(parent: QWidget) -> float | None:
-    question = "The stored pictures give no depth unit.\nMillimetres per level of depth:"
-    level_mm = await ask_number(parent, "Depth unit", question, 1.0, decimals=4, limits=(0.0001, 1000.0))
-    return level_mm and level_mm / 1000
-
-
-async def ask_number(
-    parent: QWidget, title: str, question: str, first: float, decimals: int, limits: tuple[float, float]
-) -> float | None:
-    dialog = QInputDialog(parent)
+async def ask_form(parent: QWidget, title: str, rows: Mapping[str, QWidget], accept: str = "OK") -> bool:
+    """The fields may be read until the next `await`. A row without a label takes the whole width."""
+    dialog, buttons = QDialog(parent), QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
     dialog.setWindowTitle(title)
-    dialog.setLabelText(question)
-    dialog.setDoubleDecimals(decimals)
-    dialog.setDoubleRange(*limits)
-    dialog.setDoubleValue(first)
-    return dialog.doubleValue() if await answered(dialog) else None
+    buttons.addButton(accept, QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    form = QFormLayout(dialog)
+    for label, field in rows.items():
+        form.addRow(label, field) if label else form.addRow(field)
+    form.addRow(buttons)
+    return await answered(dialog)
+
+
+async def ask_sides_m(parent: QWidget) -> tuple[float, float] | None:
+    width, length = (QDoubleSpinBox(decimals=1, minimum=5, maximum=250, value=30, suffix=" cm") for _ in range(2))
+    if await ask_form(parent, "The towel's size", {"Width, lying flat": width, "Length": length}):
+        return width.value() / 100, length.value() / 100
+    return None
+
+
+async def ask_depth_scale_m(parent: QWidget) -> float | None:
+    dialog = QInputDialog(parent)
+    dialog.setWindowTitle("Depth unit")
+    dialog.setLabelText("The stored pictures give no depth unit.\nMillimetres per level of depth:")
+    dialog.setDoubleDecimals(4)
+    dialog.setDoubleRange(0.0001, 1000.0)
+    dialog.setDoubleValue(1.0)
+    return dialog.doubleValue() / 1000 if await answered(dialog) else None
 
 
 def _file_dialog(parent: QWidget, title: str) -> QFileDialog:

@@ -4,12 +4,11 @@ import json
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import psutil
 
 from app.models.camera import Intrinsics, Viewpoint, looking_down
 from app.models.cloth.cloth import Fabric
@@ -21,7 +20,7 @@ from app.models.frame import Frame
 from app.models.geometry import similarity, transform
 from app.models.grid import Grid
 from app.models.observation import Observation
-from app.models.processes import start_module
+from app.models.processes import kill_with_children, start_module
 from app.models.proposal import Proposal
 from app.models.records.session import Session
 from app.views.speed.timing import Timing
@@ -88,7 +87,7 @@ class Inputs:
             try:
                 output = child.communicate()[0]
             except BaseException:  # Ctrl-C does not reach it
-                _end(psutil.Process(child.pid))
+                kill_with_children(child.pid)
                 raise
             if child.returncode not in (0, 1) or not output:  # 1: a goal that was not reached
                 errors.seek(0)
@@ -102,9 +101,3 @@ class Inputs:
 
 def pixels(size_px: tuple[int, int]) -> str:
     return "{}×{}".format(*size_px)
-
-
-def _end(process: psutil.Process) -> None:
-    for each in (*process.children(recursive=True), process):
-        with suppress(psutil.NoSuchProcess):
-            each.kill()

@@ -1,8 +1,10 @@
 import hashlib
-from contextlib import closing
+import time
+from contextlib import closing, suppress
 from dataclasses import replace
 
 import numpy as np
+import psutil
 import pytest
 
 from app import HeatLayer, KeypointLayer, Proposal, observe
@@ -92,3 +94,19 @@ def test_an_entry_point_is_listed_and_gets_its_arms_and_weights(tmp_path, monkey
     assert Source("lab", 1, info / "METADATA").build().given == (1, info / "METADATA")
     with closing(PluginPolicy("lab", 1, info / "METADATA")) as policy:
         assert policy.sha256["source"] == hashlib.sha256(source).hexdigest()
+
+
+def test_a_policy_that_times_out_takes_its_children_with_it(tmp_path, seen):
+    pid_file = tmp_path / "pid"
+    body = (
+        "import subprocess, sys, pathlib; "
+        "child = subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(60)']); "
+        f"pathlib.Path({str(pid_file)!r}).write_text(str(child.pid)); time.sleep(60)"
+    )
+    with pytest.raises(PolicyFault, match="no answer"):
+        PluginPolicy(str(policy_file(tmp_path, body, patience_s=2))).propose(seen, seen)
+    with suppress(psutil.NoSuchProcess):
+        child, until_s = psutil.Process(int(pid_file.read_text())), time.monotonic() + 5
+        while child.status() != psutil.STATUS_ZOMBIE:
+            assert time.monotonic() < until_s
+            time.sleep(0.02)

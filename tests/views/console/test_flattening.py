@@ -1,5 +1,6 @@
 import numpy as np
-from PySide6.QtWidgets import QInputDialog
+import pytest
+from PySide6.QtWidgets import QDoubleSpinBox
 
 from app.controllers.loop.state import Phase
 from app.models.layers import HeatLayer
@@ -44,19 +45,21 @@ async def test_the_panels_show_place_maps_under_the_cursor_denoising_and_the_gra
         assert desk.overlays(Strokes, panel)
 
 
-async def test_a_cloth_is_registered_by_its_sides(open_desk):
-    desk = await open_desk(goal="flatten")
-    assert desk.state.progress.reached
-    first = await desk.dialog("Ctrl+Shift+R")
-    first.setDoubleValue(40)
-    first.accept()
+async def test_a_typed_size_gives_a_simulated_towel_of_that_size_unless_it_would_not_be_in_view(open_desk):
+    desk = await open_desk(goal="half")
 
-    def others():
-        return [each for each in desk.console.findChildren(QInputDialog) if each is not first]
+    async def type_size(*sides_cm):
+        dialog = await desk.dialog("Ctrl+Shift+R")
+        for field, side_cm in zip(dialog.findChildren(QDoubleSpinBox), sides_cm, strict=True):
+            field.setValue(side_cm)
+        desk.hit("Return")
+        await desk.back_from_dialog()
 
-    await until(others)
-    others()[0].setDoubleValue(30)
-    others()[0].accept()
-    await until(lambda: desk.state.flat and desk.state.flat.area_m2 > 0.1)
-    await desk.settle()
-    assert 0.73 < desk.state.proposal.verdict.coverage < 0.77
+    await type_size(45, 35)
+    assert desk.state.observation.area_m2 == pytest.approx(0.45 * 0.35, rel=0.03)
+    assert not desk.state.progress.flattens
+
+    await type_size(120, 90)
+    assert "does not fit" in desk.error
+    await desk.press("Ctrl+N")
+    assert desk.state.observation.area_m2 == pytest.approx(0.45 * 0.35, rel=0.03)

@@ -128,7 +128,7 @@ async def test_a_cancelled_export_leaves_nothing(loop, tmp_path):
     async with replay_of(first_version(tmp_path / "old")) as viewer:
         window, out = viewer.console, tmp_path / "out/a.csv"
         window.commands.start("test", lambda: window.work.run(1, partial(export, [], endless, out)))
-        await until(lambda: list(out.parent.glob("*/a.csv")) and window.work.isVisible(), 10)
+        await until(lambda: list(out.parent.glob("*/*/a.csv")) and window.work.isVisible(), 10)
         await viewer.press("Ctrl+.")
         assert (window.news.text(), list(out.parent.iterdir())) == ("Cancelled.", [])
 

@@ -16,7 +16,7 @@ from app.models.errors import BadInput, FoldstationError
 from app.models.observation import Observation
 from app.models.policies.plugin.source import Source, is_policy_file
 from app.models.policies.policy import Policy
-from app.models.processes import start_module
+from app.models.processes import kill_with_children, start_module
 from app.models.proposal import Proposal
 
 LOADING_PATIENCE_S = 180.0
@@ -111,7 +111,7 @@ def _listen(pipe: IO[bytes], answers: SimpleQueue[Any]) -> None:
 
 
 def _kill(child: subprocess.Popen[bytes], requests: IO[bytes]) -> None:
-    child.kill()
+    kill_with_children(child.pid)
     child.wait()
     with suppress(OSError):  # it would flush what the child never read
         requests.close()

@@ -77,7 +77,7 @@ def _summary(group: Sequence[Scored]) -> dict[str, Figure]:
 
 
 def _figure(key: str, values: Sequence[float]) -> Figure:
-    mean, low, high = estimate(values)
+    mean, low, high = estimate(values, key)
     numbers: dict[str, float | None] = {"": mean, "_low": low, "_high": high, "_n": len(values)}
     if key.endswith("success"):
         return Figure(f"{sum(values)}/{len(values)} = {mean:.0%} ({low:.0%}–{high:.0%})", numbers)
