@@ -7,31 +7,31 @@ from typer import Option
 
 from app.models.errors import BadInput
 
-type CellOption = Annotated[
+CellOption = Annotated[
     str,
     Option("--cell", metavar="C", help="sim, sim-one-arm, a cell file, or a frame or a folder of frames to replay."),
 ]
-type RehearseOption = Annotated[
+RehearseOption = Annotated[
     bool, Option("--rehearse", help="Run a real cell's file, or an example such as ur5, with simulated devices.")
 ]
-type PolicyOption = Annotated[str, Option("--policy", metavar="P", help="A name, a Python file, or ws://HOST:PORT.")]
-type SeedOption = Annotated[int, Option("--seed", metavar="N", min=0, help="Draws the simulated towel's pose.")]
-type FixedGoalOption = Annotated[
+PolicyOption = Annotated[str, Option("--policy", metavar="P", help="A name, a Python file, or ws://HOST:PORT.")]
+SeedOption = Annotated[int, Option("--seed", metavar="N", min=0, help="Draws the simulated towel's pose.")]
+FixedGoalOption = Annotated[
     bool, Option("--fixed-goal", help="Keep the goal's table positions instead of aligning it to the cloth.")
 ]
-type IsClothOption = Annotated[
+IsClothOption = Annotated[
     bool, Option("--is-cloth", help="The first picture shows only cloth, however thick or rigid it looks.")
 ]
-type OutOption = Annotated[
+OutOption = Annotated[
     Path | None, Option("--out", metavar="DIR", help="A new folder for the session; else one in your data folder.")
 ]
-type WeightsOption = Annotated[
+WeightsOption = Annotated[
     Path | None, Option("--weights", metavar="FILE", help="From `foldstation train`, or an address's mapping file.")
 ]
-type WorkersOption = Annotated[
+WorkersOption = Annotated[
     int | None, Option("--workers", metavar="N", min=1, help="Processes to use; else one for each core.")
 ]
-type RayOption = Annotated[
+RayOption = Annotated[
     str | None, Option("--ray", metavar="ADDRESS", help="Use every core of the Ray cluster at this HOST:PORT.")
 ]
 

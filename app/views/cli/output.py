@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-type JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object on standard output.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object on standard output.")]
 
 
 def print_result(result: Mapping[str, Any], as_json: bool, text: str) -> None:
