@@ -8,6 +8,9 @@ extras=${1:-}
 beside=("${@:2}")
 # The vendors' SDKs lag behind the newest Python, so the version that is known to have them comes first.
 python=${PYTHON:-$(command -v "python$(<.python-version)" || echo python3)}
+is_recent() { "$1" -c 'import sys; sys.exit(sys.version_info < (3, 14))' 2>/dev/null; }
+! is_recent .venv/bin/python || python=.venv/bin/python
+is_recent "$python" || { echo "Foldstation needs Python 3.14 or newer. Name one with PYTHON=/path/to/python." >&2; exit 2; }
 
 if command -v apt-get >/dev/null; then
   libraries=(
@@ -15,8 +18,13 @@ if command -v apt-get >/dev/null; then
     libxcb-icccm4 libxcb-image0 libxcb-keysyms1 libxcb-render-util0 libxcb-shape0 libxkbcommon-x11-0 libxkbcommon0
     libwayland-cursor0 libwayland-egl1
   )
-  "$python" -c 'import ensurepip' 2>/dev/null || libraries+=(python3-venv)
-  [[ $extras != *bundle* ]] || libraries+=(binutils libpython3-dev)
+  [[ $extras != *bundle* ]] || libraries+=(binutils)
+  # The system's own Pythons come in parts, which are named after their version.
+  read -r prefix version < <("$python" -c 'import sys; print(sys.base_prefix, "%d.%d" % sys.version_info[:2])')
+  if [ "$prefix" = /usr ]; then
+    "$python" -c 'import ensurepip' 2>/dev/null || libraries+=("python$version-venv")
+    [[ $extras != *bundle* ]] || libraries+=("libpython$version-dev")
+  fi
   # Newer releases provide some of these under other names, so ask for what is provided too.
   present=$(dpkg-query -W -f '${db:Status-Status} ${Package}, ${Provides}\n' | sed -n 's/^installed //p' | tr ', ' '\n\n')
   missing=()
@@ -33,13 +41,14 @@ if command -v apt-get >/dev/null; then
 fi
 
 stamp=".venv/installed-$extras"
-if ! cmp -s pyproject.toml "$stamp"; then
-  recent='import sys; sys.exit(sys.version_info < (3, 14))'
-  "$python" -c "$recent" ||
-    { echo "Foldstation needs Python 3.14 or newer. Name one with PYTHON=python3.14." >&2; exit 2; }
+if [ "$python" != .venv/bin/python ] || ! cmp -s pyproject.toml "$stamp"; then
   echo "Setting up .venv, which takes a few minutes the first time." >&2
-  .venv/bin/python -c "import pip; $recent" 2>/dev/null || "$python" -m venv --clear .venv
-  .venv/bin/pip install --quiet --editable ".${extras:+[$extras]}" >&2
+  if [ "$python" != .venv/bin/python ]; then
+    [ ! -e .venv ] || echo "Its Python is too old or gone. Install your extras and plug-ins again afterwards." >&2
+    "$python" -m venv --clear .venv
+  fi
+  .venv/bin/python -c 'import pip' 2>/dev/null || .venv/bin/python -m ensurepip --default-pip >&2
+  .venv/bin/python -m pip install --quiet --editable ".${extras:+[$extras]}" >&2
   { .venv/bin/python -m app.controllers.warmup && cp pyproject.toml "$stamp"; } &
   compiling=$!
 fi

@@ -1,4 +1,4 @@
-"""What a UR arm running ur_rtde's script does with each command. Its kinematics are ur-analytic-ik's, not ours."""
+"""What a UR arm running ur_rtde's script does with each command. Its kinematics are not the product's."""
 
 import time
 

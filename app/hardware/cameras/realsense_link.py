@@ -1,5 +1,6 @@
 """A RealSense camera through pyrealsense2, in the child process."""
 
+import sys
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -97,7 +98,8 @@ class RealSenseLink(Link):
 
     def _context(self) -> rs.context:
         """Later SDKs search the network for cameras unless told not to; the L515's SDK has no such setting."""
-        return rs.context() if rs.__version__.startswith("2.54.") else rs.context({"dds": False})
+        bindings = sys.modules[rs.context.__module__]  # that SDK's package does not pass its version on
+        return rs.context() if bindings.__version__.startswith("2.54.") else rs.context({"dds": False})
 
     def _require_recording(self, context: rs.context) -> None:
         device = context.load_device(str(self.recording))

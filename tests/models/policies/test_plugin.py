@@ -110,3 +110,9 @@ def test_a_policy_that_times_out_takes_its_children_with_it(tmp_path, seen):
         while child.status() != psutil.STATUS_ZOMBIE:
             assert time.monotonic() < until_s
             time.sleep(0.02)
+
+
+def test_a_constructor_may_be_annotated_with_types_that_are_not_imported(tmp_path):
+    source = "from app import Policy\nclass Lab(Policy):\n  propose = None\n  def __init__(self, arms: Count): pass"
+    (file := tmp_path / "lab.py").write_text(source)
+    PluginPolicy(str(file)).close()

@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import sys
+from annotationlib import Format
 from dataclasses import dataclass
 from importlib.machinery import SourceFileLoader
 from importlib.metadata import entry_points
@@ -64,7 +65,7 @@ class Source:
     def build(self) -> Policy:
         """The constructor is given `arms` and `weights` where it has parameters of those names."""
         kind = self._class_in_file() if is_policy_file(self.name) else entry_points(group=_GROUP)[self.name].load()
-        wanted = inspect.signature(kind).parameters
+        wanted = inspect.signature(kind, annotation_format=Format.STRING).parameters
         if self.weights and "weights" not in wanted:
             raise BadInput("weights were given, but its constructor has no parameter 'weights'")
         offered = {"arms": self.arms} | ({"weights": self.weights} if self.weights else {})
