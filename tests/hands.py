@@ -9,7 +9,7 @@ import numpy as np
 
 from app.models.camera import Viewpoint, looking_down
 from app.models.demonstrations.hand import Hand
-from app.models.demonstrations.ssfold import LENS
+from app.models.files.episodes import SSFOLD_LENS as LENS
 from app.models.geometry import lifted, similarity, transform
 from tests.paper_cloth import folded, picture, towel
 

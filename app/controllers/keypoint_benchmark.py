@@ -8,7 +8,6 @@ import numpy as np
 from scipy import stats
 
 from app.controllers.workers import Workers, in_parallel
-from app.models.errors import BadInput
 from app.models.evaluation.keypoints import Answered, Labelled, mean_average_precision, turned
 from app.models.evaluation.metrics import Estimate, estimate
 from app.models.evaluation.summary import Row
@@ -35,8 +34,6 @@ class KeypointBenchmark:
             self._turned_pictures = []
             return
         examples = read_coco(coco)
-        if not examples:
-            raise BadInput(f"{coco} lists no pictures.")
         chosen = np.unique(np.linspace(0, len(examples) - 1, cases or len(examples)).round().astype(int))
         turns_rad = np.random.default_rng(seed).uniform(0, 2 * np.pi, len(examples)).tolist()
         self._pictures = [partial(_stored, examples[k]) for k in chosen]

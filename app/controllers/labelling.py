@@ -65,7 +65,7 @@ class LabelSet:
             return []
         if _DESCRIPTION.encode() not in self.file.read_bytes()[:200]:
             raise BadInput(f"{self.file} was not made in the console, and would lose detail. Choose another folder.")
-        return read_coco(self.file)
+        return read_coco(self.file, unfinished=True)
 
     def save(self, labels: Labels, path: Path | None = None) -> Path:
         """Gives the path of the picture. Pass it in again to replace the same picture's labels."""

@@ -1,11 +1,21 @@
 """One proposal from files, with no cell."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
+from app.models.camera import Intrinsics
+from app.models.distortion import distorted
+from app.models.errors import BadInput, UnknownDepthUnit, UnknownLens
+from app.models.files.episodes import flat_picture
+from app.models.files.frame_files import DEPTH, frame_with
+from app.models.files.listing import list_frames
+from app.models.frame import Frame
 from app.models.goal import FLATTEN, Goal
 from app.models.goals.alignment import align_goal, subgoal_shown
-from app.models.goals.load import load_goal, observe_file
+from app.models.goals.load import load_goal, observe_named
+from app.models.goals.photo import scaled_to_cloth
 from app.models.goals.recipe import is_recipe
 from app.models.keypoints.weights import detector_weights
 from app.models.observation import Observation
@@ -28,6 +38,21 @@ class Prediction:
     subgoal: Observation | None
     proposal: Proposal
 
+    def in_file(self, pixel: tuple[float, float]) -> tuple[float, ...]:
+        """A pixel of the proposal in the picture as it is stored, with its lens's distortion."""
+        frame = self.observation.frame
+        distortion = frame.removed_distortion
+        return tuple(distorted(pixel, frame.intrinsics, distortion).tolist()) if distortion else pixel
+
+
+@dataclass(frozen=True)
+class CameraHints:
+    """What the user adds to a picture."""
+
+    depth: Path | None = None
+    file: Path | None = None
+    cloth_size_m: tuple[float, float] | None = None
+
 
 def predict(
     frame_path: Path,
@@ -38,10 +63,16 @@ def predict(
     depth_scale_m: float | None = None,
     weights: Path | None = None,
     is_cloth: bool = False,
+    camera: CameraHints | None = None,
 ) -> Prediction:
-    """The next action for the cloth in a frame. No goal, or `flatten`, asks to flatten it."""
+    """The next action for the cloth in a frame, or an episode's first. No goal, or `flatten`, asks to flatten it."""
+    frame_path = list_frames(frame_path)[0]
+    if goal_spec and _is_own_depth(Path(goal_spec).absolute(), frame_path):
+        goal_spec = None
     flattens = goal_spec in (None, FLATTEN)
-    observation = observe_file(frame_path, depth_scale_m, whole=not flattens)
+    is_pictured = goal_spec is not None and not flattens and not is_recipe(goal_spec)
+    frame = _frame(frame_path, depth_scale_m, camera or CameraHints(), unit_may_be_the_goals=is_pictured)
+    observation = observe_named(frame, frame_path, whole=not flattens)
     subgoal, flat, known, name = None, None, [], FLATTEN
     if goal_spec is not None and not flattens:
         goal = load_goal(resolve_goal(goal_spec), observation, depth_scale_m, detector_weights(policy_name, weights))
@@ -57,6 +88,38 @@ def predict(
     policy = load_policy(policy_name, arms, weights)
     policy.reset(flat)
     return Prediction(observation, subgoal, policy.propose(observation, subgoal, Setting(goal_name=name)))
+
+
+def _is_own_depth(path: Path, picture: Path) -> bool:
+    """As in `predict color.png depth.png`."""
+    return path != picture and picture.is_file() and path in frame_with(picture).parts.get(DEPTH, [])
+
+
+def _frame(path: Path, depth_scale_m: float | None, camera: CameraHints, unit_may_be_the_goals: bool) -> Frame:
+    def load(lens: Intrinsics | None) -> Frame:
+        with_unit = partial(Frame.load, path, lens=lens, depth=camera.depth, camera=camera.file)
+        with suppress(UnknownDepthUnit):
+            if unit_may_be_the_goals:
+                return with_unit(None)
+        return with_unit(depth_scale_m)
+
+    try:
+        frame = load(None)
+    except UnknownLens as unknown:
+        if not camera.cloth_size_m:
+            raise
+        return scaled_to_cloth(load(unknown.usual), camera.cloth_size_m)
+    if frame.depth_m is not None or frame.table_from_camera is not None:
+        if camera.cloth_size_m:
+            raise BadInput(f"{path} has a camera, which measures the cloth. Leave out --cloth-size.")
+        return frame
+    if not camera.cloth_size_m:
+        raise BadInput(
+            f"{path} has neither depth nor a camera's pose, so it does not show how large the cloth is. "
+            "Give --cloth-size M M, or --depth FILE."
+        )
+    flat = Frame.load(flat_path, lens=frame.intrinsics) if (flat_path := flat_picture(path)) else frame
+    return replace(frame, table_from_camera=scaled_to_cloth(flat, camera.cloth_size_m).table_from_camera)
 
 
 def _next_step(goal: Goal, observation: Observation) -> tuple[Observation, Observation | None]:

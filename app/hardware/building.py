@@ -9,7 +9,7 @@ from app.hardware.cell_file import DEFAULT_CELL, CellFile, read_cell_file
 from app.hardware.manipulator import Manipulator
 from app.hardware.simulated.arms import simulated_manipulators
 from app.models.errors import BadInput
-from app.models.frame import Frame
+from app.models.frame import load_with_spare_unit
 from app.models.layout import MIN_SPEED_M_S, Mode
 from app.models.motion.plan import MAX_SPEED_M_S
 
@@ -62,7 +62,7 @@ def calibrated(cell: Cell, file: CellFile, depth_scale_m: float | None = None) -
     if file.marker:
         cell.check_picture = MarkerWatch(file.marker).check
     if file.empty_table:
-        cell.empty_table = Frame.load(file.empty_table, depth_scale_m)
+        cell.empty_table = load_with_spare_unit(file.empty_table, depth_scale_m)
     return cell
 
 

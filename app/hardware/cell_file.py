@@ -49,9 +49,11 @@ class FramesSettings(CameraSettings):
     path: ExistingPath
     """A frame, or a folder of them."""
     depth_scale_m: Annotated[float, metres(0.1), Field(gt=0)] | None = None
+    camera_file: ExistingPath | None = None
+    """The lens, where none lies beside the frames."""
 
     def build(self) -> ReplayCamera:
-        return ReplayCamera(self.path, self.depth_scale_m)
+        return ReplayCamera(self.path, self.depth_scale_m, self.camera_file)
 
 
 class Simulation(Schema):

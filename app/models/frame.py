@@ -8,15 +8,17 @@ from numpy.typing import ArrayLike
 
 from app.models.arrays import ColorImage, DepthImage, Mask, Pose
 from app.models.camera import Intrinsics
-from app.models.errors import BadInput
+from app.models.errors import BadInput, UnknownDepthUnit
+from app.models.files.depth import MAX_DEPTH_M
 from app.models.files.frame_data import FrameData
 from app.models.files.frames import read_frame, write_frame
 from app.models.files.images import check_picture_size
 
-MAX_DEPTH_M = 20.0
-"""No camera over a table sees this far, so a picture that mostly does is in another unit."""
 _MAX_DEPTH_BITS = np.float32(MAX_DEPTH_M).view(np.uint32)
 """Read as integers, floats keep their order, and negative ones and NaN come after all others."""
+_SAMPLES_A_SIDE = 60
+_TABLE_TOLERANCE = 1.15
+_MIN_TABLE_SHARE = 0.02
 
 # Once it has freed a block this large, glibc keeps such blocks for reuse. Fresh pages double the time of a live frame.
 np.empty(24 << 20, np.uint8)
@@ -47,20 +49,63 @@ class Frame(FrameData):
             object.__setattr__(self, name, clean(given))
 
     @classmethod
-    def load(cls, path: str | Path, depth_scale_m: float | None = None, lens: Intrinsics | None = None) -> Frame:
-        """A frame's folder, a picture of FabricFlowNet's or Foldsformer's, or a plain picture.
+    def load(
+        cls,
+        path: str | Path,
+        depth_scale_m: float | None = None,
+        lens: Intrinsics | None = None,
+        *,
+        depth: str | Path | None = None,
+        camera: str | Path | None = None,
+    ) -> Frame:
+        """A frame's folder, or any picture of it. The files `depth` and `camera` replace those that lie beside it.
 
-        `depth_scale_m` (metres per depth level) and `lens` serve only where no file or known layout gives them.
+        `depth_scale_m` is in metres per depth level. `lens` serves only where no file or known layout gives one.
         """
-        data = read_frame(Path(path), depth_scale_m, lens)
+        given = (Path(each) if each else None for each in (depth, camera))
+        data = read_frame(Path(path), depth_scale_m, lens, *given)
         try:
-            return cls(**vars(data))
+            frame = cls(**vars(data))
+            _check_files_agree(frame)
         except BadInput as error:
             raise BadInput(f"{path}: {error}") from error
+        return frame
+
+    @classmethod
+    def recorded(cls, folder: Path) -> Frame:
+        """What a camera saw in a session, be it only a hand before the lens."""
+        return cls(**vars(read_frame(folder, None, None)))
 
     def save(self, folder: str | Path) -> None:
         """Write the frame's files into `folder`, which must not hold a frame yet."""
         write_frame(self, Path(folder))
+
+
+def load_with_spare_unit(path: Path, depth_scale_m: float | None, lens: Intrinsics | None = None) -> Frame:
+    """For a unit that was given for other frames: it serves this one only if its own files give none."""
+    try:
+        return Frame.load(path, None, lens)
+    except UnknownDepthUnit:
+        return Frame.load(path, depth_scale_m, lens)
+
+
+def _check_files_agree(frame: Frame) -> None:
+    if frame.mask is not None and frame.mask.all():
+        raise BadInput("The mask covers the whole picture. It must be white or opaque only on the cloth.")
+    if frame.depth_m is None or (pose := frame.table_from_camera) is None or not pose[2, 2] < 0 < pose[2, 3]:
+        return
+    step = max(1, min(frame.depth_m.shape) // _SAMPLES_A_SIDE)
+    rows, columns = np.multiply(np.nonzero(frame.depth_m[::step, ::step]), step)
+    # Each reading, as a multiple of the table's distance along its ray. Some are the table's, whatever else is in view.
+    ratios = frame.depth_m[rows, columns] * (frame.intrinsics.rays(np.column_stack([columns, rows])) @ -pose[2, :3])
+    ratios = ratios[ratios > 0] / pose[2, 3]
+    if ratios.size and np.mean(np.abs(np.log(ratios)) < np.log(_TABLE_TOLERANCE)) < _MIN_TABLE_SHARE:
+        ratio = float(np.median(ratios))
+        raise BadInput(
+            f"Depth and pose disagree by a factor of {max(ratio, 1 / ratio):.2g}: the depth puts the table "
+            f"{ratio * pose[2, 3]:.2f} m below the camera, and table_from_camera {pose[2, 3]:.2f} m. "
+            "Check the depth unit (depth_scale_m) and the pose."
+        )
 
 
 def _check_lens(lens: Intrinsics) -> None:

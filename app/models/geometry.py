@@ -30,6 +30,16 @@ def signed_area(points: Floats) -> float:
     return float(x @ np.roll(y, -1) - y @ np.roll(x, -1)) / 2
 
 
+def crosses_itself(points: Floats) -> bool:
+    """Whether two sides of the polygon cut each other."""
+    starts = points @ (1, 1j)
+    sides = np.roll(starts, -1) - starts
+    # At [i, j], on which hand of side i corner j lies.
+    hands = np.sign((sides.conj()[:, None] * (starts - starts[:, None])).imag.round(9))
+    straddles = hands * np.roll(hands, -1, axis=1) < 0
+    return bool((straddles & straddles.T).any())
+
+
 def iou(one: Floats | Mask, other: Floats | Mask, outside: float = 0.0) -> float:
     """Intersection over union of two masks or coverages on one raster. One of them has `outside` cells beyond it."""
     return float(np.minimum(one, other).sum() / (np.maximum(one, other).sum() + outside))

@@ -11,7 +11,7 @@ import platformdirs
 from app.controllers.calibration.guide import NEXT, GoBack, Guide
 from app.controllers.calibration.practice import REHEARSED, lay_out_lab, require_no_real_work, was_rehearsed
 from app.controllers.calibration.prompts import Answer, Choice, Entry
-from app.hardware.calibration.importers import read_camera_info
+from app.hardware.calibration.importers import read_lens
 from app.hardware.calibration.measurements import ArmMeasurements, Measurements
 from app.hardware.calibration.write_cell import keep_a_copy, unmeasured
 from app.hardware.cell_file import CellFile, example_cells, read_cell_file, shipped_cells
@@ -28,7 +28,7 @@ _TYPED_KEYS = {
     "hand_width_m": "width of the hand (mm)",
 }
 _FIXED = "fixed above the table"
-_CAMERA_INFO = Entry("ROS camera_info file, if the lens has one", is_file=True)
+_LENS_FILE = Entry("Lens file, if you calibrated the lens", is_file=True)
 _CONTINUE, _MOVED, _ANEW = Choice("Continue"), Choice("The camera has moved"), Choice("Start anew")
 
 
@@ -107,8 +107,8 @@ async def choose_devices(
             section["press_m"] = answer.number(press, 0, 10) / 1000
             if guide.rehearse and "address" in section["arm"]:
                 section["arm"]["address"] = None
-        if answer.values[_CAMERA_INFO.label]:
-            given["lens"] = read_camera_info(answer.path(_CAMERA_INFO)).model_dump(mode="json")
+        if answer.values[_LENS_FILE.label]:
+            given["lens"] = read_lens(answer.path(_LENS_FILE)).model_dump(mode="json")
         checked = validated(given, CellFile, guide.path.parent)
         for arm in checked.arms.values():
             assert arm.arm
@@ -119,7 +119,7 @@ async def choose_devices(
     text = "Name your devices. Connecting moves nothing, but stops any program that a UR is running."
     if guide.rehearse:
         text = "Name your devices. A real set-up also asks for each arm's IP address."
-    survey = await guide.insist(text, use, NEXT, entries=[mount, *typed.values(), press, _CAMERA_INFO])
+    survey = await guide.insist(text, use, NEXT, entries=[mount, *typed.values(), press, _LENS_FILE])
     keep_a_copy(guide.survey_path)
     if guide.rehearse and like:
         lay_out_lab(guide, like)

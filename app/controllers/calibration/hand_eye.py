@@ -20,7 +20,7 @@ from app.hardware.calibration.hand_eye import (
     camera_on_wrist,
     require_variety,
 )
-from app.hardware.calibration.importers import Imported, Mount, read_camera_pose
+from app.hardware.calibration.importers import Imported, Mount, SeveralPoses, read_camera_pose
 from app.hardware.calibration.measurements import Measurements, Solution
 from app.hardware.calibration.touches import touched_board
 from app.hardware.calibration.validation import Slips
@@ -127,7 +127,7 @@ _FILE = Entry("Calibration file", is_file=True)
 _CAMERA_IN_ROBOT, _MILLIMETRES, _BASE = "the camera's pose in the robot's frame", "millimetres", "the arm's base"
 _DIRECTION = Entry("The matrix is", options=(_CAMERA_IN_ROBOT, "the robot's pose in the camera's frame"))
 _UNIT = Entry("Its unit is", options=("metres", _MILLIMETRES))
-_FRAME = "The robot's frame is"
+_FRAME, _MATRIX = "The robot's frame is", "The camera's pose is"
 _REFUSE = Choice("No, choose again")
 
 
@@ -137,12 +137,18 @@ async def import_pose(guide: Guide, arm: str) -> Solution | None:
     mount = Mount.WRIST if arm == survey.carrier else Mount.FIXED
 
     async def read(answer: Answer) -> tuple[Path, Imported]:
-        imported = read_camera_pose(path := answer.path(_FILE))
+        path = answer.path(_FILE)
+        try:
+            imported = read_camera_pose(path)
+        except SeveralPoses as several:
+            which = Entry(_MATRIX, options=several.keys)
+            said = await guide.ask(f"{several} Which is for arm '{arm}'?", NEXT, entries=[which])
+            imported = read_camera_pose(path, said.values[_MATRIX] or None)
         if imported.mount not in (None, mount):
             raise BadInput(f"{path} is for a {imported.mount} camera, but arm '{arm}' needs one for a {mount} camera.")
         return path, imported
 
-    text = "Give an easy_handeye or easy_handeye2 file, an airo pose in JSON, or a 4×4 matrix as text or .npy."
+    text = "Give a file of easy_handeye's or airo's, or a 4×4 matrix in YAML, JSON, OpenCV's XML, text or .npy."
     path, imported = await guide.insist(text, read, NEXT, entries=[_FILE])
     frames: dict[str, Pose] = _tool_frames(section) if mount is Mount.WRIST else {_BASE: np.eye(4)}
     mount_from_frame, given = await _as_meant(guide, imported, frames)

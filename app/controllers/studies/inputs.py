@@ -1,11 +1,12 @@
 """The user's files that a study's trials read, so that a trial can be run on another machine."""
 
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 
 from app.hardware.cell_file import read_cell_file
-from app.models.files.frames import CAMERA_FILE
-from app.models.files.softgym import layout_folder, picture_stem
+from app.models.files.frame_files import camera_file, frame_with
+from app.models.files.softgym import layout_folder
 from app.models.goals.recipe import is_recipe
 from app.models.networks.model_registry import user_weights
 from app.models.policies.plugin.source import is_policy_file, modules_beside
@@ -59,7 +60,7 @@ def _parts_of(frame: Path) -> list[Path]:
         return [frame]
     folder, layout = frame.parent, layout_folder(frame.parent)
     if folder != layout:
-        return [folder, layout / "rgb", layout / "depth"]
-    if (folder / CAMERA_FILE).exists():
-        return list(folder.glob("*.*"))
-    return [path for path in folder.glob("*.*") if picture_stem(path) == picture_stem(frame)]
+        return [folder, layout / "rgb", layout / "depth", *filter(None, [camera_file(frame_with(frame))])]
+    files = frame_with(frame)
+    camera = [] if files.is_loose else [camera_file(files)]
+    return list(filter(None, [*chain(*files.parts.values()), *camera]))

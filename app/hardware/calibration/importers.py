@@ -1,20 +1,21 @@
 """Camera poses and lenses that other programs wrote."""
 
-import warnings
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, model_validator
 from scipy.spatial.transform import Rotation
 
 from app.hardware.calibration.intrinsics import Lens
 from app.hardware.calibration.transforms import rigid
 from app.models.arrays import Floats, Pose
 from app.models.errors import BadInput
-from app.models.files.config import MAX_BYTES, is_yaml, read_at_most, read_json, read_yaml
+from app.models.files.cameras import read_camera
+from app.models.files.config import naming_faults, validated
+from app.models.files.documents import is_document, matrices_in, read_document, read_matrix
 
 _ROUNDING = 0.01
 """How far from a true rotation one that was written with few digits may be."""
@@ -99,42 +100,38 @@ class _PoseFile(_Parameters):
             self.transformation or self.transform or (self.position_in_meters and self.rotation_euler_xyz_in_radians)
         ):
             raise ValueError(
-                "it holds no pose. Expected 'transformation' (easy_handeye), 'transform' (easy_handeye2), "
-                "or 'position_in_meters' with 'rotation_euler_xyz_in_radians' (airo)"
+                "it holds no pose. Expected a 4×4 matrix, 'transformation' (easy_handeye), 'transform' "
+                "(easy_handeye2), or 'position_in_meters' with 'rotation_euler_xyz_in_radians' (airo)"
             )
         return self
 
 
-class _CameraMatrix(_Foreign):
-    data: list[float] = Field(min_length=9, max_length=9)
+class SeveralPoses(BadInput):
+    def __init__(self, path: Path, keys: list[str]) -> None:
+        super().__init__(f"{path} holds several 4×4 matrices: {', '.join(keys)}.")
+        self.keys = keys
 
 
-class _Coefficients(_Foreign):
-    data: list[float] = Field(max_length=8)
+def read_lens(path: Path) -> Lens:
+    camera = read_camera(path)
+    if not (camera.width and camera.height):
+        raise BadInput(f"{path} does not say which size of picture it is for. Add image_width and image_height.")
+    with naming_faults(path):
+        return validated(camera.model_dump(include=set(Lens.model_fields)), Lens, path.parent)
 
 
-class _CameraInfo(_Foreign):
-    image_width: int = Field(gt=0)
-    image_height: int = Field(gt=0)
-    camera_matrix: _CameraMatrix
-    distortion_model: Literal["plumb_bob", "rational_polynomial"] = "plumb_bob"
-    distortion_coefficients: _Coefficients
-
-
-def read_camera_info(path: Path) -> Lens:
-    """From ROS's YAML. Cameras give raw pictures here, so this takes K and the distortion, never P."""
-    info = read_yaml(path, _CameraInfo)
-    fx, _, cx, _, fy, cy, *last_row = info.camera_matrix.data
-    if last_row != [0, 0, 1] or min(fx, fy) <= 0:
-        raise BadInput(f"{path}: camera_matrix must be fx 0 cx, 0 fy cy, 0 0 1, with fx and fy above zero.")
-    distortion = tuple(info.distortion_coefficients.data)
-    return Lens(width=info.image_width, height=info.image_height, fx=fx, fy=fy, cx=cx, cy=cy, distortion=distortion)
-
-
-def read_camera_pose(path: Path) -> Imported:
-    if not is_yaml(path) and path.suffix.lower() not in (".calib", ".json"):
-        return Imported(_read_matrix(path), bare=True)
-    file = read_json(path, _PoseFile, MAX_BYTES) if path.suffix.lower() == ".json" else read_yaml(path, _PoseFile)
+def read_camera_pose(path: Path, key: str | None = None) -> Imported:
+    """`key` chooses among the matrices that `SeveralPoses` names."""
+    if not is_document(path):
+        return Imported(_as_pose(read_matrix(path, 4), path), bare=True)
+    content = read_document(path)
+    if matrices := dict(matrices_in(content, 4)):
+        poses = {name: matrix for name, matrix in matrices.items() if np.allclose(matrix[3], (0, 0, 0, 1))} or matrices
+        if len(poses) > 1 and key not in poses:
+            raise SeveralPoses(path, list(poses))
+        return Imported(_as_pose(poses[key or next(iter(poses))], path), bare=True)
+    with naming_faults(path):
+        file = validated(content if isinstance(content, dict) else {}, _PoseFile, path.parent)
     if flat := file.transformation:
         pose = rigid(_unit_quaternion(path, [flat.qx, flat.qy, flat.qz, flat.qw]), flat.xyz)
     elif nested := file.transform:
@@ -155,10 +152,7 @@ def _unit_quaternion(path: Path, xyzw: list[float]) -> Rotation:
     return Rotation.from_quat(xyzw)
 
 
-def _read_matrix(path: Path) -> Pose:
-    matrix = _read_numbers(path)
-    if matrix.shape != (4, 4):
-        raise BadInput(f"{path} must hold 4 rows of 4 numbers; its shape is {matrix.shape}.")
+def _as_pose(matrix: Floats, path: Path) -> Pose:
     if not np.isfinite(matrix).all():
         raise BadInput(f"{path} holds {matrix[~np.isfinite(matrix)][0]}, which is not a finite number.")
     if not np.allclose(matrix[3], (0, 0, 0, 1), atol=_ROUNDING):
@@ -167,19 +161,3 @@ def _read_matrix(path: Path) -> Pose:
     if not np.allclose(turn @ turn.T, np.eye(3), atol=2 * _ROUNDING) or np.linalg.det(turn) < 0:
         raise BadInput(f"{path}: the upper left 3×3 is not a rotation; it scales, shears or mirrors.")
     return rigid(Rotation.from_matrix(turn), matrix[:3, 3])
-
-
-def _read_numbers(path: Path) -> Floats:
-    try:
-        data = read_at_most(path, MAX_BYTES)
-        if path.suffix.lower() == ".npy":
-            # Mapped, so that a header which claims a huge array allocates nothing; objects are never unpickled.
-            return np.array(np.lib.format.open_memmap(path, mode="r"), float)
-        # Brackets, commas and quotes, as Python, MATLAB and spreadsheets write a matrix, are only spacing.
-        text = data.decode("utf-8-sig").translate(str.maketrans('[],;"', " " * 5))
-        with warnings.catch_warnings(action="ignore"):
-            return np.loadtxt(text.splitlines(), ndmin=2)
-    except OSError as error:
-        raise BadInput(f"{path}: {error.strerror}.") from error
-    except (ValueError, TypeError) as error:
-        raise BadInput(f"{path} is not a 4×4 matrix of numbers: {str(error).rstrip('.')}.") from error

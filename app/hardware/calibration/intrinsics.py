@@ -3,13 +3,13 @@
 import asyncio
 from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
-import cv2
 from pydantic import Field
 
-from app.hardware.cameras.temporal_filter import pinhole_maps
 from app.hardware.devices import Camera
 from app.models.camera import Intrinsics
+from app.models.distortion import straightened
 from app.models.errors import BadInput
 from app.models.files.config import Schema
 from app.models.frame import Frame
@@ -31,14 +31,9 @@ class Lens(Schema):
     def applied(self, frame: Frame) -> Frame:
         """The frame with this lens, rescaled to its resolution, and its pictures straightened."""
         lens = self._in_place_of(frame.intrinsics)
-        if not any(self.distortion):
-            return replace(frame, intrinsics=lens)
-        maps = pinhole_maps(lens, (*self.distortion, *[0.0] * 8)[:8])
-        # Blending would invent depths between the cloth and the table.
-        blends = {"color": cv2.INTER_LINEAR, "depth_m": cv2.INTER_NEAREST, "infrared": cv2.INTER_NEAREST}
-        pictures = {
-            name: cv2.remap(picture, *maps, blend, borderMode=cv2.BORDER_REPLICATE)
-            for name, blend in blends.items()
+        pictures: dict[str, Any] = {
+            name: straightened(picture, lens, self.distortion)
+            for name in ("color", "depth_m", "infrared")
             if (picture := getattr(frame, name)) is not None
         }
         return replace(frame, intrinsics=lens, **pictures)

@@ -15,16 +15,16 @@ from app.hardware.devices import Camera
 from app.hardware.sdk_child import first_line
 from app.models.camera import Intrinsics
 from app.models.errors import BadInput
+from app.models.files.listing import list_frames
 from app.models.frame import Frame
-from app.models.goals.load import list_frames
 
 
 class ReplayCamera(Camera):
     """Shows one frame until it is told to show another."""
 
-    def __init__(self, path: Path, depth_scale_m: float | None = None) -> None:
+    def __init__(self, path: Path, depth_scale_m: float | None = None, camera: Path | None = None) -> None:
         self._paths = list_frames(path)
-        self._depth_scale_m = depth_scale_m
+        self._depth_scale_m, self._camera = depth_scale_m, camera
         self._frame: Frame | None = None
         self.index = 0
 
@@ -41,7 +41,7 @@ class ReplayCamera(Camera):
     async def show(self, index: int) -> None:
         if not 0 <= index < self.count:
             raise BadInput(f"There is no frame {index + 1}; the last is frame {self.count}.")
-        frame = await asyncio.to_thread(Frame.load, self._paths[index], self._depth_scale_m)
+        frame = await asyncio.to_thread(Frame.load, self._paths[index], self._depth_scale_m, camera=self._camera)
         # Its time was on another cell's clock, and would read as a frozen camera.
         self._frame, self.index = replace(frame, time_s=None), index
 

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from app.models.arrays import ColorImage
 from app.models.camera import Intrinsics
+from app.models.distortion import straightened
 from app.models.frame import Frame
 
 
@@ -31,10 +30,7 @@ def merged_frame(exposures: Sequence[Exposure], undistorted: bool = True) -> Fra
     last = exposures[-1]
 
     def straight(picture: NDArray) -> NDArray:
-        if not (undistorted and any(last.distortion)):
-            return picture
-        # Blending would invent depths between the cloth and the table.
-        return cv2.remap(picture, *pinhole_maps(last.intrinsics, last.distortion), cv2.INTER_NEAREST)
+        return straightened(picture, last.intrinsics, last.distortion) if undistorted else picture
 
     depth_m = _median_of_readings([each.depth for each in exposures]) * np.float32(last.depth_scale_m)
     infrared = [each.infrared for each in exposures if each.infrared is not None]
@@ -61,9 +57,3 @@ def _median_of_readings(pictures: list[NDArray]) -> NDArray[np.float32]:
     middle = np.minimum((missing + len(pictures) + np.array([-1, 0])) // 2, len(pictures) - 1)
     median = np.take_along_axis(ordered, middle, axis=-1).mean(axis=-1, dtype=np.float32)
     return median * (2 * missing[..., 0] <= len(pictures))
-
-
-@lru_cache(maxsize=2)
-def pinhole_maps(lens: Intrinsics, distortion: tuple[float, ...]) -> tuple[NDArray, NDArray]:
-    size = lens.width, lens.height
-    return cv2.initUndistortRectifyMap(lens.matrix, np.array(distortion), None, lens.matrix, size, cv2.CV_32FC1)

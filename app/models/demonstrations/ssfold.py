@@ -9,11 +9,12 @@ import cv2
 import numpy as np
 from pydantic import BaseModel, Field
 
-from app.models.arrays import DepthImage, Mask
-from app.models.camera import Intrinsics, lens_for_copy
+from app.models.arrays import Mask
+from app.models.camera import Intrinsics
 from app.models.demonstrations.demonstration import UNMOVED, Shown, on_cloth
-from app.models.errors import BadInput, ClothOutOfView, NoCloth, UnknownDepthUnit
+from app.models.errors import BadInput, ClothOutOfView, NoCloth
 from app.models.files.config import read_json
+from app.models.files.episodes import SSFOLD_LENS
 from app.models.files.images import as_color, as_grey, read_picture
 from app.models.files.softgym import file_named, natural_order
 from app.models.frame import Frame
@@ -22,8 +23,6 @@ from app.models.perception.change import cloth_changed
 from app.models.perception.mask import MaskHints
 from app.models.perception.observe import observe
 
-LENS = Intrinsics(640, 480, 605.0, 605.0, 329.1, 243.4)
-"""Of the authors' camera."""
 _CORNERS_FILE = "homograph_data.json"
 
 
@@ -74,16 +73,15 @@ def _file(folder: Path, name: str) -> Path:
 
 def _observed(folder: Path, time: int, depth_scale_m: float | None, lens: Intrinsics | None) -> Observation:
     path, corners_file = _file(folder, f"{time}_rgb.png"), file_named(folder.resolve().parent, _CORNERS_FILE)
-    color, depth_m = as_color(read_picture(path)), _depth_m(_file(folder, f"{time}_depth.npy"), depth_scale_m)
+    frame = Frame.load(path, depth_scale_m, lens or SSFOLD_LENS, depth=_file(folder, f"{time}_depth.npy"))
     corners = read_json(corners_file, _Corners) if corners_file else None
     hints = MaskHints(region_px=corners.rgb if corners else None)
-    lens = lens_for_copy(lens or LENS, color.shape[1], color.shape[0], str(path))
     try:
-        frame = Frame(intrinsics=lens, color=color, depth_m=depth_m)
         try:
             return observe(frame, hints).whole()
         except NoCloth, ClothOutOfView:
-            return observe(replace(frame, mask=_bright(_file(folder, f"{time}_ir.png"), corners, lens)), hints).whole()
+            mask = _bright(_file(folder, f"{time}_ir.png"), corners, frame.intrinsics)
+            return observe(replace(frame, mask=mask), hints).whole()
     except BadInput as error:
         raise BadInput(f"{path}: {error}") from error
 
@@ -95,15 +93,3 @@ def _bright(path: Path, corners: _Corners | None, lens: Intrinsics) -> Mask:
         color_from_infrared = cv2.getPerspectiveTransform(*np.array([corners.ir, corners.rgb], np.float32))
         infrared = cv2.warpPerspective(infrared, color_from_infrared, (lens.width, lens.height))
     return cv2.threshold(infrared, 0, 1, cv2.THRESH_OTSU)[1] > 0
-
-
-def _depth_m(path: Path, depth_scale_m: float | None) -> DepthImage:
-    try:
-        levels = np.lib.format.open_memmap(path, "r")  # which takes no pickle, and no memory for a false header
-    except (OSError, ValueError) as error:
-        raise BadInput(f"{path} is not a NumPy file of depths.") from error
-    if levels.dtype.kind not in "uif" or levels.ndim != 2:
-        raise BadInput(f"{path} holds {levels.dtype} of the shape {levels.shape}, and no depth picture.")
-    if depth_scale_m is None and levels.dtype.kind != "f":
-        raise UnknownDepthUnit(f"The depth unit of {path} is unknown: give --depth-scale-m (0.00025 for an L515).")
-    return np.asarray(levels, np.float32) * np.float32(depth_scale_m or 1)

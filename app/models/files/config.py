@@ -4,8 +4,8 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -48,11 +48,18 @@ def read_checked[Model: BaseModel](
     path: Path, schema: type[Model], parse: Callable[[bytes], Any], max_bytes: int
 ) -> Model:
     """A schema of one of our own formats has a `FORMAT_VERSION`, and its files may then give a `version`."""
-    try:
+    with naming_faults(path):
         content = parse(read_at_most(path, max_bytes))
         if isinstance(content, dict) and (newest := getattr(schema, "FORMAT_VERSION", None)):
             require_known_version(content.pop("version", 1), newest, "it")
         return validated(content, schema, path.parent)
+
+
+@contextmanager
+def naming_faults(path: Path) -> Iterator[None]:
+    """What goes wrong in reading a file becomes one line that starts with its name."""
+    try:
+        yield
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}.") from error
     except RecursionError as error:
@@ -87,7 +94,11 @@ _MAX_BYTES = 200_000_000
 
 
 def read_json[Model: BaseModel](path: Path, schema: type[Model], max_bytes: int = _MAX_BYTES) -> Model:
-    return read_checked(path, schema, partial(json.loads, object_pairs_hook=_each_once), max_bytes)
+    return read_checked(path, schema, parse_json, max_bytes)
+
+
+def parse_json(data: bytes) -> Any:
+    return json.loads(data, object_pairs_hook=_each_once)
 
 
 def _each_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -106,7 +117,7 @@ def is_yaml(path: str | Path) -> bool:
 
 
 def read_yaml[Model: BaseModel](path: str | Path, schema: type[Model]) -> Model:
-    return read_checked(Path(path).expanduser(), schema, _parse, MAX_BYTES)
+    return read_checked(Path(path).expanduser(), schema, parse_yaml, MAX_BYTES)
 
 
 def as_yaml(content: object) -> bytes:
@@ -121,7 +132,7 @@ def write_new_yaml(path: Path, content: object) -> None:
     write_whole(path, as_yaml(content))
 
 
-def _parse(data: bytes) -> Any:
+def parse_yaml(data: bytes) -> Any:
     try:
         return yaml.load(data, _Loader)
     except yaml.MarkedYAMLError as error:

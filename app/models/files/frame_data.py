@@ -20,3 +20,5 @@ class FrameData:
     table_from_camera: Pose | None = None
     infrared: NDArray[np.uint8] | None = None
     """(rows, columns), 0 where there is no depth. For watching: it is not saved."""
+    removed_distortion: tuple[float, ...] = ()
+    """That of the files it was read from, whose pixels differ from the frame's by it."""

@@ -1,75 +1,93 @@
-"""Frames on disk: a folder of pictures with `camera.json`, or a single picture."""
+"""Frames on disk: our own folders, and pictures as labs save them."""
 
-import difflib
 import json
+import logging
 import math
-from dataclasses import asdict, fields
+from dataclasses import asdict, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, model_validator
 
-from app.models.arrays import DepthImage
 from app.models.camera import Intrinsics, lens_for_copy
-from app.models.errors import BadInput, StorageFault, UnknownDepthUnit
-from app.models.files.config import MAX_BYTES, read_json
+from app.models.distortion import straightened
+from app.models.errors import BadInput, StorageFault, UnknownDepthUnit, UnknownLens
+from app.models.files import episodes
+from app.models.files.cameras import CAMERA_FILE, CameraFile, read_camera
+from app.models.files.depth import DepthView, in_metres, read_depth_levels, read_levels
 from app.models.files.frame_data import FrameData
-from app.models.files.images import PICTURE_SUFFIXES, as_color, as_grey, read_picture, write_picture
+from app.models.files.frame_files import (
+    COLOR,
+    DEPTH,
+    MASK,
+    FrameFiles,
+    camera_file,
+    frame_with,
+    frames_among,
+    own_frame,
+)
+from app.models.files.images import as_color, read_mask, read_picture, write_picture
+from app.models.files.listing import list_frames
 from app.models.files.softgym import read_softgym_frame
 from app.models.files.writing import write_whole
 
-CAMERA_FILE = "camera.json"
-_PICTURE_NAMES = ("color", "depth", "mask")
 _FINEST_DEPTH_STEP_M = 0.0001
-
-
-class CameraFile(BaseModel, allow_inf_nan=False):
-    """The keys of `camera.json`. Other programs add keys of their own, which are passed over."""
-
-    width: int
-    height: int
-    fx: float
-    fy: float
-    cx: float
-    cy: float
-    depth_scale_m: float | None = None
-    time_s: float | None = None
-    table_from_camera: list[tuple[float, float, float, float]] | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _none_is_misspelt(cls, content: Any) -> Any:
-        for key in content if isinstance(content, dict) else ():
-            if meant := difflib.get_close_matches(key.lower(), cls.model_fields.keys() - content, n=1, cutoff=0.85):
-                raise ValueError(f"the key {key!r} is unknown; it may be meant as {meant[0]!r}")
-        return content
-
-
-def is_frame_folder(folder: Path) -> bool:
-    return bool(_frame_files(folder).keys() & {"camera", "color", "depth"})
 
 
 def color_file(path: Path) -> Path:
     """The colour picture in a frame's folder. Any other path is taken for a picture itself."""
-    return _frame_files(path).get("color", path / "color.png") if path.is_dir() else path
+    if not path.is_dir():
+        return path
+    return ((files := own_frame(path)) and files.first(COLOR)) or path / "color.png"
 
 
-def read_frame(path: Path, depth_scale_m: float | None, lens: Intrinsics | None) -> FrameData:
-    if not path.exists():
-        raise BadInput(f"{path} does not exist.")
-    if path.is_dir():
-        return _read_folder(path, depth_scale_m)
-    files = _frame_files(path.parent)
-    if "camera" in files and path in files.values():
-        return _read_folder(path.parent, depth_scale_m)
-    return read_softgym_frame(path.absolute()) or _read_plain_picture(path, depth_scale_m, lens)
+def read_frame(
+    path: Path,
+    depth_scale_m: float | None,
+    lens: Intrinsics | None,
+    depth: Path | None = None,
+    camera: Path | None = None,
+) -> FrameData:
+    """`depth` and `camera` replace the files that lie beside the picture."""
+    path, *others = list_frames(path)
+    if others:
+        raise BadInput(f"This folder holds {len(others) + 1} frames. Name one, such as {path}.")
+    if path.is_file() and not (depth or camera) and (frame := read_softgym_frame(path)):
+        return frame
+    files = own_frame(path) or frame_with(path)
+    if depth:
+        files = replace(files, parts=files.parts | {DEPTH: [depth]})
+    _refuse_what_would_be_missed(files)
+    pictures = _read_pictures(files)
+    camera = camera or (None if files.is_loose else camera_file(files))
+    stated = read_camera(camera) if camera else None
+    if DEPTH in pictures:
+        source, levels = pictures[DEPTH]
+        pictures[DEPTH] = source, in_metres(levels, _agreed_scale_m(depth_scale_m, stated, camera), source)
+    source, levels = next(iter(pictures.values()))
+    height, width = levels.shape[:2]
+    if camera and stated:
+        lens = stated.lens(width, height, source, camera.name)
+    else:
+        lens = _lent_lens(files, lens, width, height, DEPTH in pictures)
+    distortion = stated.distortion if stated else ()
+    straight = {part: straightened(levels, lens, distortion) for part, (_, levels) in pictures.items()}
+    return FrameData(
+        intrinsics=lens,
+        color=straight.get(COLOR),
+        depth_m=straight.get(DEPTH),
+        mask=straight.get(MASK),
+        time_s=stated.time_s if stated else None,
+        table_from_camera=np.array(stated.table_from_camera) if stated and stated.table_from_camera else None,
+        removed_distortion=distortion,
+    )
 
 
 def write_frame(frame: FrameData, folder: Path) -> None:
     """`camera.json` comes last, so a folder that has one is whole."""
-    if _frame_files(folder):
+    if own_frame(folder) or (folder / CAMERA_FILE).exists() or (folder / "mask.png").exists():
         raise StorageFault(f"{folder} already holds a frame; choose another folder.")
     camera = asdict(frame.intrinsics) | {"time_s": frame.time_s, "table_from_camera": frame.table_from_camera}
     if frame.color is not None:
@@ -84,60 +102,88 @@ def write_frame(frame: FrameData, folder: Path) -> None:
     write_whole(folder / CAMERA_FILE, f"{json.dumps(known, indent=1)}\n".encode())
 
 
-def _frame_files(folder: Path) -> dict[str, Path]:
-    names = {CAMERA_FILE} | {name + suffix for name in _PICTURE_NAMES for suffix in PICTURE_SUFFIXES}
-    # Where a picture is there twice, the PNG wins: it is the one without loss.
-    paths = sorted(folder.glob("*.*"), key=lambda path: path.suffix.lower() == ".png")
-    return {path.stem.lower(): path for path in paths if path.name.lower() in names}
+def _refuse_what_would_be_missed(files: FrameFiles) -> None:
+    """Without its depth, a heap can look flat."""
+    for part, path in files.unread.items():
+        if part not in files.parts:
+            wanted = "a 16-bit PNG, a TIFF or a .npy" if part == DEPTH else "a PNG"
+            raise BadInput(f"{path} would be passed over, as its format is not read. Save it as {wanted}.")
+    if DEPTH not in files.parts and not files.is_loose:
+        for other in frames_among(files.home):
+            if COLOR not in other.parts:
+                raise BadInput(
+                    f"{other.picture} would be passed over, as its name does not match {files.picture}. "
+                    "Rename it, or give it with --depth."
+                )
 
 
-def _read_folder(folder: Path, depth_scale_m: float | None) -> FrameData:
-    files = _frame_files(folder)
-    if "camera" not in files:
-        raise BadInput(f"{folder} has no {CAMERA_FILE} with width, height, fx, fy, cx, cy and depth_scale_m.")
-    camera = read_json(files["camera"], CameraFile, MAX_BYTES)
-    pictures = {name: read_picture(files[name]) for name in _PICTURE_NAMES if name in files}
-    for name, levels in pictures.items():
-        if levels.shape[:2] != (camera.height, camera.width):
+def _read_pictures(files: FrameFiles) -> dict[str, tuple[Path, NDArray[Any]]]:
+    """Each part's file and levels, all of one size."""
+    pictures = {}
+    if path := files.first(COLOR):
+        levels = read_picture(path)
+        if files.is_loose and levels.ndim == 2 and levels.dtype != np.uint8:
+            pictures[DEPTH] = path, levels
+        elif levels.dtype.kind != "u":
+            raise BadInput(f"{path} holds {levels.dtype}; a colour picture has 8 or 16 bits.")
+        else:
+            pictures[COLOR] = path, as_color(levels)
+    if DEPTH in files.parts and (depth := _first_depth(files)):
+        pictures[DEPTH] = depth
+    if path := files.first(MASK):
+        pictures[MASK] = path, read_levels(path).astype(np.float32) if path.suffix == ".npy" else read_mask(path)
+    (first, size), *others = ((path, "{1}×{0}".format(*levels.shape)) for path, levels in pictures.values())
+    for path, other_size in others:
+        if other_size != size:
             raise BadInput(
-                f"{files[name]} is {levels.shape[1]}×{levels.shape[0]} pixels, "
-                f"but {CAMERA_FILE} says {camera.width}×{camera.height}."
+                f"{path} is {other_size} pixels, but {first.name} is {size}. They must lie on the same pixels: "
+                "align depth to colour when you capture."
             )
-    scale_m = depth_scale_m if camera.depth_scale_m is None else camera.depth_scale_m
-    depth_m = _metres(pictures["depth"], scale_m, files["depth"]) if "depth" in pictures else None
-    return FrameData(
-        intrinsics=Intrinsics(*(getattr(camera, field.name) for field in fields(Intrinsics))),
-        color=as_color(pictures["color"]) if "color" in pictures else None,
-        depth_m=depth_m,
-        mask=as_grey(pictures["mask"]) if "mask" in pictures else None,
-        time_s=camera.time_s,
-        table_from_camera=None if camera.table_from_camera is None else np.array(camera.table_from_camera),
-    )
+    return pictures
 
 
-def _read_plain_picture(path: Path, depth_scale_m: float | None, lens: Intrinsics | None) -> FrameData:
-    levels = read_picture(path)
-    height, width = levels.shape[:2]
-    if lens is not None:
-        lens = lens_for_copy(lens, width, height, str(path))
-    named_depth = path.stem.lower().endswith("depth") or path.parent.name.lower() == "depth"
-    if not named_depth and (levels.ndim == 3 or levels.dtype == np.uint8):
-        # Without depth or a pose nothing is measured through this lens, so any will do.
-        return FrameData(intrinsics=lens or Intrinsics.centred(width, height, width), color=as_color(levels))
-    depth_m = _metres(levels, depth_scale_m, path)
-    if lens is None:
-        raise BadInput(f"{path} comes with no camera: put it in a folder as depth.png, beside a {CAMERA_FILE}.")
-    return FrameData(intrinsics=lens, depth_m=depth_m)
+def _first_depth(files: FrameFiles) -> tuple[Path, NDArray[Any]] | None:
+    """Many scripts save a view of the depth beside the depth itself."""
+    views = []
+    for path in files.parts[DEPTH]:
+        try:
+            return path, read_depth_levels(path)
+        except DepthView as view:
+            views.append(view)
+    if not (episodes.is_draper(files.home) and COLOR in files.parts):
+        raise views[0]
+    _note(f"{files.home.parent}: depth.png is passed over, as DRAPER stretches it over 8 bits and keeps no distances.")
+    return None
 
 
-def _metres(levels: NDArray[Any], scale_m: float | None, path: Path) -> DepthImage:
-    if levels.ndim == 3 and np.ptp(levels, axis=2).any():
-        raise BadInput(f"{path} is a coloured view of depth; save the depth itself, as a 16-bit PNG.")
-    if scale_m is None:
+def _agreed_scale_m(given_m: float | None, stated: CameraFile | None, camera: Path | None) -> float | None:
+    if stated is None or stated.depth_scale_m is None:
+        return given_m
+    if given_m is not None and not math.isclose(given_m, stated.depth_scale_m, rel_tol=1e-3):
         raise UnknownDepthUnit(
-            f"The depth unit of {path} is unknown: give depth_scale_m in {CAMERA_FILE}, "
-            "or --depth-scale-m (0.001 for millimetres)."
+            f"{camera} gives depth_scale_m as {stated.depth_scale_m:g}, which disagrees with the {given_m:g} that you "
+            "gave. Leave out --depth-scale-m, or correct the file."
         )
-    if not 0 < scale_m < (0.1 if levels.dtype.kind == "u" else math.inf):
-        raise BadInput(f"depth_scale_m is {scale_m:g} for {path}; it is metres per level, 0.001 for millimetres.")
-    return as_grey(levels).astype(np.float32) * np.float32(scale_m)
+    return stated.depth_scale_m
+
+
+def _lent_lens(files: FrameFiles, lens: Intrinsics | None, width: int, height: int, has_depth: bool) -> Intrinsics:
+    if lens is None and episodes.is_ssfold(files):
+        _note(f"{files.home} has no camera file, so it takes the lens of SSFold's authors.")
+        lens = episodes.SSFOLD_LENS
+    if lens is not None:
+        return lens_for_copy(lens, width, height, str(files.picture))
+    usual = Intrinsics.centred(width, height, max(width, height))
+    if has_depth:
+        raise UnknownLens(
+            f"{files.picture} comes with no camera. Put a {CAMERA_FILE} beside it, or an intrinsics file of "
+            "RealSense's, Open3D's, ROS's or OpenCV's; `predict` also takes --camera FILE or --cloth-size M M.",
+            usual,
+        )
+    return usual  # without depth or a pose nothing is measured through it
+
+
+@cache
+def _note(line: str) -> None:
+    """Once, however many frames it holds for."""
+    logging.getLogger(__name__).warning(line)

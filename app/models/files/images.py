@@ -1,6 +1,7 @@
 """Picture files, at any path the system allows."""
 
 import io
+import struct
 import warnings
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, TiffImagePlugin
 
 from app.models.arrays import ColorImage
 from app.models.errors import BadInput, StorageFault
@@ -32,27 +33,53 @@ def is_picture(path: Path) -> bool:
 
 def read_picture(path: Path) -> NDArray[Any]:
     """The stored levels, without alpha: (rows, columns), or (rows, columns, 3) in red, green and blue."""
+    levels = _decoded(path, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
+    return levels if levels.ndim == 2 else cv2.cvtColor(levels, cv2.COLOR_BGR2RGB)
+
+
+def read_mask(path: Path) -> NDArray[Any]:
+    """One channel: alpha where any of the picture is transparent, as drawing programs save a selection."""
+    levels = _decoded(path, cv2.IMREAD_UNCHANGED)
+    if levels.ndim == 3 and levels.shape[2] in (2, 4):
+        return np.ascontiguousarray(levels[..., -1]) if np.ptp(levels[..., -1]) else as_grey(levels[..., :-1])
+    return as_grey(levels)
+
+
+def _decoded(path: Path, flags: int) -> NDArray[Any]:
     try:
         data = path.read_bytes()
     except OSError as error:
         raise BadInput(f"{path} cannot be read: {error.strerror}.") from error
     damaged = BadInput(f"{path} is cut short, damaged or not a picture.")
     try:
-        # OpenCV tells a size only after decoding, which takes gigabytes for a huge picture.
-        with Image.open(io.BytesIO(data)) as header:
-            header.verify()
+        size = _size_in_header(data)
     except Image.DecompressionBombError as error:
         raise BadInput(f"{path} is far too large; {_LIMITS}.") from error
-    except (OSError, SyntaxError, ValueError) as error:
+    except (OSError, SyntaxError, ValueError, KeyError, struct.error) as error:
         raise damaged from error
-    check_picture_size(*header.size, str(path))
+    check_picture_size(*size, str(path))
     try:
-        levels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
+        levels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
     except cv2.error as error:
         raise damaged from error
     if levels is None:
         raise damaged
-    return levels if levels.ndim == 2 else cv2.cvtColor(levels, cv2.COLOR_BGR2RGB)
+    return levels
+
+
+def _size_in_header(data: bytes) -> tuple[int, int]:
+    """OpenCV tells a size only after decoding, which takes gigabytes for a huge picture."""
+    file = io.BytesIO(data)
+    if data.startswith((b"II*\0", b"MM\0*")):
+        # Pillow opens no TIFF of 64-bit floats, but reads the tags of any.
+        tags = TiffImagePlugin.ImageFileDirectory_v2(data[:8])
+        file.seek(tags.next)
+        with warnings.catch_warnings(action="ignore"):
+            tags.load(file)
+        return tags[TiffImagePlugin.IMAGEWIDTH], tags[TiffImagePlugin.IMAGELENGTH]
+    with Image.open(file) as header:
+        header.verify()
+    return header.size
 
 
 def read_photo(path: Path) -> ColorImage:

@@ -126,9 +126,10 @@ def file_named(folder: Path, name: str) -> Path | None:
     return next((path for path in folder.iterdir() if path.name.lower() == name), None)
 
 
-def natural_order(path: Path) -> list[tuple[int, str]]:
+def natural_order(path: Path | str) -> list[tuple[int, str]]:
     """A sort key that puts 2 before 10."""
-    return [(int(part), "") if part.isdecimal() else (-1, part.casefold()) for part in re.split(r"(\d+)", path.name)]
+    parts = re.split(r"(\d+)", path if isinstance(path, str) else path.name)
+    return [(int(part), "") if part.isdecimal() else (-1, part.casefold()) for part in parts]
 
 
 def _pair(picture: Path) -> tuple[Path, Path]:

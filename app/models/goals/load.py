@@ -6,19 +6,16 @@ from pathlib import Path
 from app.models.errors import BadInput, StorageFault, choices
 from app.models.files import softgym
 from app.models.files.config import is_yaml
-from app.models.files.frames import CAMERA_FILE, is_frame_folder
-from app.models.files.images import is_picture
-from app.models.files.softgym import GoalFiles, natural_order
-from app.models.frame import Frame
+from app.models.files.episodes import opens_episode
+from app.models.files.listing import START, is_start, list_frames
+from app.models.files.softgym import GoalFiles
+from app.models.frame import Frame, load_with_spare_unit
 from app.models.garments.garment import BY_TYPE
 from app.models.goal import FLATTEN, Goal
 from app.models.goals.recipe import MAX_SUBGOALS, builtin_goal_names
 from app.models.observation import Observation
 from app.models.perception.observe import observe
 
-START = "start"
-"""The name of the frame or picture that shows a goal's cloth before the first fold."""
-_SEARCH_DEPTH = 3
 _NAMES_SHOWN = 60
 
 
@@ -29,16 +26,6 @@ class GoalPaths:
     name: str
     subgoals: tuple[Path, ...]
     start: Path | None = None
-
-
-def list_frames(folder: str | Path) -> list[Path]:
-    """The frames in a folder in their order, a start first, or the one frame that the path is."""
-    path = Path(folder)
-    if not path.exists():
-        raise BadInput(f"{path} does not exist.")
-    if frames := _frames_in(path.absolute(), _SEARCH_DEPTH):
-        return sorted(frames, key=lambda frame: not _is_start(frame))
-    raise BadInput(f"{path} holds no pictures, and no folders with a {CAMERA_FILE}.")
 
 
 def find_goal(path: Path) -> GoalPaths:
@@ -57,9 +44,10 @@ def find_goal(path: Path) -> GoalPaths:
     groups = {frame.parent for frame in frames}
     if len(groups) > 1:
         raise _several(path, sorted({str(softgym.layout_folder(group).relative_to(path)) for group in groups}))
-    has_start = len(frames) > 1 and (_is_start(frames[0]) or softgym.is_foldsformer_start(frames[0]))
+    first = frames[0]
+    has_start = len(frames) > 1 and (is_start(first) or softgym.is_foldsformer_start(first) or opens_episode(first))
     name = path.stem if path.is_file() else softgym.layout_folder(path).name
-    return GoalPaths(name, tuple(frames[has_start:]), frames[0] if has_start else None)
+    return GoalPaths(name, tuple(frames[has_start:]), first if has_start else None)
 
 
 def is_goal_path(path: Path) -> bool:
@@ -84,27 +72,6 @@ def _up_to(chosen: Path, pictures: tuple[Path, ...]) -> tuple[Path, ...]:
     """A chosen picture with the steps before it, without which it cannot be folded; all if none was chosen."""
     stems = [softgym.picture_stem(picture) for picture in pictures]
     return pictures[: stems.index(softgym.picture_stem(chosen)) + 1] if chosen.is_file() else pictures
-
-
-def _frames_in(path: Path, depth: int) -> list[Path]:
-    if path.is_file() or is_frame_folder(path):
-        return [path]
-    if pictures := softgym.list_pictures(softgym.layout_folder(path)):
-        return pictures
-    entries = sorted((entry for entry in path.glob("*") if not entry.name.startswith((".", "__"))), key=natural_order)
-    folders = [entry for entry in entries if entry.is_dir()]
-    if frames := [folder for folder in folders if is_frame_folder(folder)]:
-        return frames
-    if depth and (deeper := [frame for folder in folders for frame in _frames_in(folder, depth - 1)]):
-        own_pictures = any(map(is_picture, entries)) and not softgym.list_goal_files(path)
-        if not own_pictures or all(frame.is_dir() for frame in deeper):
-            return deeper
-    # A colour picture and its `_depth` twin are one frame.
-    return list({softgym.picture_stem(entry): entry for entry in reversed(entries) if is_picture(entry)}.values())[::-1]
-
-
-def _is_start(frame: Path) -> bool:
-    return softgym.picture_stem(frame).lower() == START
 
 
 def _several(path: Path, names: list[str]) -> BadInput:
@@ -156,7 +123,11 @@ def observe_file(
     path: Path, depth_scale_m: float | None = None, like: Observation | None = None, *, whole: bool = True
 ) -> Observation:
     """The observation of a frame on disk. Every complaint names the file."""
-    frame = Frame.load(path, depth_scale_m, like.frame.intrinsics if like else None)
+    frame = load_with_spare_unit(path, depth_scale_m, like.frame.intrinsics if like else None)
+    return observe_named(frame, path, like, whole=whole)
+
+
+def observe_named(frame: Frame, path: Path, like: Observation | None = None, *, whole: bool = True) -> Observation:
     try:
         observation = observe(frame, like=like)
         return observation.whole() if whole else observation

@@ -1,6 +1,7 @@
 """Labelled pictures, and the COCO keypoint files that hold them."""
 
 import json
+import logging
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ from app.models.files.config import read_json
 from app.models.files.images import check_picture_size, read_photo
 from app.models.files.writing import write_whole
 from app.models.garments.garment import GARMENTS, OTHER, UNLABELLED, keypoint_names
+from app.models.geometry import crosses_itself
 
 ANY_CLOTH = "cloth"
 """The kind of a heap, or of a garment that has no keypoints. It teaches the mask alone."""
@@ -97,17 +99,44 @@ def coco_files(path: Path) -> list[Path]:
     return files
 
 
-def read_coco(path: Path) -> list[Example]:
-    """A file, or every file in a folder. Of several cloths in a picture, the largest counts."""
-    return [example for file in coco_files(path) for example in _read_file(file)]
+def read_coco(path: Path, unfinished: bool = False) -> list[Example]:
+    """A file, or every file in a folder. Of several cloths in a picture, the largest counts.
+
+    Labels that are still being made, `unfinished`, may be empty or crossed.
+    """
+    examples = [example for file in coco_files(path) for example in _read_file(file, unfinished)]
+    if not unfinished and not any(example.kind for example in examples):
+        lack = f"its annotations are empty, so none of its {len(examples)} pictures would show a cloth"
+        raise BadInput(f"{path}: {lack if examples else 'it lists no pictures'}. Export it again with its labels.")
+    return examples
 
 
-def _read_file(path: Path) -> list[Example]:
+def _read_file(path: Path, unfinished: bool) -> list[Example]:
     content = read_json(path, _File)
     try:
-        return content.examples(path.parent)
+        examples = content.examples(path.parent)
+        if not unfinished:
+            _check_order(examples, path)
+        return examples
     except ValueError as error:
         raise BadInput(f"{path}: {error}") from error
+
+
+def _check_order(examples: list[Example], path: Path) -> None:
+    """Keypoints go round the outline. A sleeve that lies over the body crosses it, but most do only by mistake."""
+    for kind in GARMENTS:
+        # An outline shows that a cloth was drawn as it lies; bare points are clicked, and slip.
+        labelled = [each for each in examples if each.kind == kind and not each.outlines]
+        crossed = [each for each in labelled if crosses_itself(each.points[each.points[:, 2] > UNLABELLED, :2])]
+        if not crossed:
+            continue
+        problem = (
+            f"the keypoints are crossed in {len(crossed)} of {len(labelled)} pictures of {kind}, first in "
+            f"{crossed[0].path.name}. They must go round the outline: {', '.join(_CATEGORIES[kind])}."
+        )
+        if 2 * len(crossed) > len(labelled):
+            raise ValueError(problem)
+        logging.getLogger(__name__).warning(f"{path}: {problem}")
 
 
 class _Entry(BaseModel):
@@ -153,6 +182,8 @@ class _File(_Entry):
         largest = {each.image_id: each for each in sorted(self.annotations, key=lambda each: each.area or 0)}
         if len({image.id for image in self.images}) < len(self.images):
             raise ValueError("two images have the same id.")
+        if strays := largest.keys() - {image.id for image in self.images}:
+            raise ValueError(f"an annotation has the image_id {strays.pop()!r}, which no image has.")
         examples = []
         for image in self.images:
             path, size = folder / image.file_name.replace("\\", "/"), (image.width, image.height)
@@ -173,6 +204,8 @@ def _example(path: Path, size_px: tuple[int, int], annotation: _Annotation, cate
     points = np.reshape(numbers, (-1, 3))[[names.index(name) for name in _CATEGORIES[category.kind]]]
     polygons = annotation.segmentation if isinstance(annotation.segmentation, list) else []
     example = Example(path, size_px, category.kind, points, tuple(np.reshape(p, (-1, 2)) for p in polygons if p))
+    if names and not (points[:, 2] > UNLABELLED).any() and not example.outlines:
+        raise ValueError(f"the keypoints of {path.name} are empty: each has the visibility 0.")
     if len(example.extent_px) < 2 or np.ptp(example.extent_px, axis=0).max() < 4:
         raise ValueError(f"the cloth in {path.name} has too few keypoints, or they are not in pixels.")
     return example

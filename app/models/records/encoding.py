@@ -71,7 +71,7 @@ def decode(text: str, archive: bytes | None, folder: Path) -> dict[str, Any]:
     def typed(entry: dict[str, Any]) -> Any:
         name = entry.get("type", "")
         if name == "Frame":
-            return Frame.load(folder / entry["folder"])
+            return Frame.recorded(folder / entry["folder"])
         if name == "array":
             return arrays[entry["name"]]
         return restore(entry) if name in _TYPES else entry

@@ -57,7 +57,7 @@ def listing_of(folder: Path) -> Listing:
 def last_picture(folder: Path) -> Frame | None:
     with opened(folder) as database:
         row = database.execute(_LAST_PICTURE).fetchone() if database else None
-    return Frame.load(folder / json.loads(row[0])["observation"]["frame"]["folder"]) if row else None
+    return Frame.recorded(folder / json.loads(row[0])["observation"]["frame"]["folder"]) if row else None
 
 
 def _find(root: Path) -> Iterator[Path]:

@@ -89,7 +89,7 @@ class Turn:
 
     @property
     def frame(self) -> Frame:
-        return seen.frame if (seen := self.observation) else Frame.load(self.frame_folder)
+        return seen.frame if (seen := self.observation) else Frame.recorded(self.frame_folder)
 
     @property
     def observation(self) -> Observation | None:

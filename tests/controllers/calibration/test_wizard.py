@@ -158,7 +158,7 @@ def test_a_lens_from_ros_is_used_for_the_table_and_written_to_the_cell_file(lab,
     info["camera_matrix"] = {"data": [1214, 0, 852.5, 0, 1212, 474.5, 0, 0, 1]}
     (tmp_path / "info.yaml").write_text(yaml.safe_dump(info))
     person = Scripted(lab, tmp_path / "lab.yaml", "Touch its corners", script=[("lay a coin", None)])
-    person.typed["ROS camera_info file, if the lens has one"] = str(tmp_path / "info.yaml")
+    person.typed["Lens file, if you calibrated the lens"] = str(tmp_path / "info.yaml")
     file = read_cell_file(person.run("ur5").cell)
     assert (file.lens.fx, Frame.load(file.empty_table).intrinsics.fx) == (1214, 607)
 
@@ -269,7 +269,7 @@ def test_a_device_that_does_not_connect_is_reported_and_tried_only_when_asked(la
         ("Arm 'ur5': address", "robot", "arms.ur5.arm.address"),
         ("Arm 'ur5': fingertips from the flange (mm)", "0.16", "from 10 to 600, not '0.16'"),
         ("Arm 'ur5': payload (kg)", "11", "a ur5 carries at most 5 kg"),
-        ("ROS camera_info file, if the lens has one", "absent.yaml", "absent.yaml: No such file"),
+        ("Lens file, if you calibrated the lens", "absent.yaml", "absent.yaml: No such file"),
         ("Width of the printed pattern (mm)", "22.4", "from 100 to 1000"),
     ],
 )

@@ -1,9 +1,10 @@
 import json
 
+import cv2
 import numpy as np
 import pytest
 
-from app.hardware.calibration.importers import Mount, read_camera_info, read_camera_pose
+from app.hardware.calibration.importers import Mount, SeveralPoses, read_camera_pose, read_lens
 from app.models.errors import BadInput
 
 POSE = np.array([[0, -1, 0, 0.5], [0, 0, -1, -0.001], [1, 0, 0, 0.8], [0, 0, 0, 1]])
@@ -54,6 +55,10 @@ projection_matrix: {rows: 3, cols: 4, data: [930, 0, 642, 0, 0, 931, 360, 0, 0, 
         ("tabs.json", json.dumps(AIRO, indent="\t"), None, False),
         ("pose.txt", TEXT, None, True),
         ("pose.csv", TEXT.replace(" ", ","), None, True),
+        ("rows.json", json.dumps(POSE.tolist()), None, True),
+        ("columns.json", json.dumps({"O_T_EE": POSE.T.ravel().tolist()}), None, True),
+        ("deep.yaml", f"rig:\n  cameras:\n  - matrix: {POSE.tolist()}\n", None, True),
+        ("flat.yaml", f"pose: {{rows: 4, cols: 4, data: {POSE.ravel().tolist()}}}\n", None, True),
         ("printed.txt", str(POSE), None, True),
     ],
 )
@@ -68,7 +73,7 @@ def test_an_array_is_read_but_never_unpickled(tmp_path):
     np.save(tmp_path / "plain.npy", POSE.astype(np.float32))
     assert read_camera_pose(tmp_path / "plain.npy").pose == pytest.approx(POSE, abs=1e-6)
     np.save(tmp_path / "objects.npy", POSE.astype(object))
-    with pytest.raises(BadInput, match="not a 4×4 matrix of numbers"):
+    with pytest.raises(BadInput, match="holds a pickle"):
         read_camera_pose(tmp_path / "objects.npy")
 
 
@@ -86,7 +91,7 @@ def test_an_array_is_read_but_never_unpickled(tmp_path):
         ("a.txt", str(POSE * (-1, 1, 1, 1)), "mirrors"),
         ("a.txt", str(POSE[:3]), r"shape is \(3, 4\)"),
         ("a.txt", "", "4 rows of 4"),
-        ("a.npy", TEXT, "not a 4×4 matrix"),
+        ("a.npy", TEXT, "not a NumPy file"),
     ],
 )
 def test_a_file_that_holds_no_rigid_pose_is_refused_with_the_cause(tmp_path, name, text, problem):
@@ -97,7 +102,7 @@ def test_a_file_that_holds_no_rigid_pose_is_refused_with_the_cause(tmp_path, nam
 
 def test_camera_info_gives_the_raw_lens_and_not_the_rectified(tmp_path):
     (tmp_path / "info.yaml").write_text(CAMERA_INFO)
-    lens = read_camera_info(tmp_path / "info.yaml")
+    lens = read_lens(tmp_path / "info.yaml")
     assert (lens.width, lens.height, lens.fx, lens.fy, lens.cx, lens.cy) == (1280, 720, 910, 912, 640.5, 361)
     assert lens.distortion == (0.1, -0.2, 0.001, 0, 0)
 
@@ -105,4 +110,21 @@ def test_camera_info_gives_the_raw_lens_and_not_the_rectified(tmp_path):
 def test_a_fisheye_lens_is_refused(tmp_path):
     (tmp_path / "info.yaml").write_text(CAMERA_INFO.replace("plumb_bob", "equidistant"))
     with pytest.raises(BadInput, match=r"distortion_model.*equidistant"):
-        read_camera_info(tmp_path / "info.yaml")
+        read_lens(tmp_path / "info.yaml")
+
+
+def test_opencvs_own_files_give_their_pose(tmp_path):
+    for name in ("pose.yaml", "pose.xml", "pose.json"):
+        storage = cv2.FileStorage(str(tmp_path / name), cv2.FILE_STORAGE_WRITE)
+        storage.write("camera_matrix", np.eye(3))
+        storage.write("PoseState", POSE)
+        storage.release()
+        imported = read_camera_pose(tmp_path / name)
+        assert imported.bare and imported.pose == pytest.approx(POSE)
+
+
+def test_of_several_matrices_one_must_be_chosen(tmp_path):
+    (tmp_path / "rig.json").write_text(json.dumps({"left": {"T": np.eye(4).tolist()}, "right": {"T": POSE.tolist()}}))
+    with pytest.raises(SeveralPoses, match=r"left\.T, right\.T"):
+        read_camera_pose(tmp_path / "rig.json")
+    assert read_camera_pose(tmp_path / "rig.json", "right.T").pose == pytest.approx(POSE)

@@ -61,8 +61,8 @@ def test_a_pick_off_the_cloth_is_in_doubt(tmp_path):
         ("1_action.json", '{"pick": [1, 2]}', "place is missing"),
         ("1_action.json", '{"pick": [1, 2], "place": [900, 2]}', "inside the 320×240"),
         ("1_action.json", None, "lacks 1_action.json"),
-        ("1_depth.npy", np.array([{}]), "not a NumPy file of depths"),
-        ("1_depth.npy", np.full((240, 320), 800.0), "metres, not millimetres"),
+        ("1_depth.npy", np.array([{}]), "not a NumPy file of numbers"),
+        ("1_depth.npy", np.full((240, 320), 800.0), "too large for metres"),
     ],
 )
 def test_a_faulty_file_is_named(episode, name, content, message):

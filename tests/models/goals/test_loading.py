@@ -4,9 +4,10 @@ import pytest
 
 from app.models.errors import BadInput, NoCloth, StorageFault
 from app.models.files.images import write_picture
+from app.models.files.listing import list_frames
 from app.models.frame import Frame
 from app.models.goal import Goal
-from app.models.goals.load import list_frames, load_goal, save_goal
+from app.models.goals.load import load_goal, save_goal
 from tests.paper_cloth import picture, seen, towel
 
 FLAT = seen([towel()])

@@ -103,6 +103,10 @@ def test_artfs_files_are_read_as_windows_saves_them(tmp_path):
         (json.dumps(artf(category_id=1)), "unknown category_id 1"),
         (json.dumps(artf()).replace("crotch", "fly"), "keypoints of 'boxershorts'"),
         (json.dumps(artf()).replace('"id": 7', '"id": 7, "id": 8'), "'id' is repeated"),
+        (json.dumps(artf() | {"annotations": []}), "annotations are empty"),
+        (json.dumps(artf(keypoints=[0] * 21)), "are empty: each has the visibility 0"),
+        (json.dumps(artf(image_id="7")), "image_id '7', which no image has"),
+        (json.dumps(artf(keypoints=SHORTS[3:6] + SHORTS[:3] + SHORTS[6:])), "crossed in 1 of 1 pictures of shorts"),
         ("{}", "images is missing"),
     ],
 )

@@ -36,7 +36,7 @@ def troubled(tmp_path):
 
 
 def frames_of(folder):
-    return [Frame.load(turns[0].frame_folder) for turns in read_recording(folder).by_picture()]
+    return [Frame.recorded(turns[0].frame_folder) for turns in read_recording(folder).by_picture()]
 
 
 def messages_of(path):
@@ -85,7 +85,7 @@ def test_coco_reads_back_with_exact_masks_and_depth(folded, troubled, tmp_path, 
     coco, frames = COCO(tmp_path / file), frames_of(folded) + frames_of(troubled)
     for frame, image in zip(frames, coco.loadImgs(coco.getImgIds()), strict=True):
         assert cv2.imread(tmp_path / "set" / image["file_name"]).shape[:2] == (image["height"], image["width"])
-        assert np.array_equal(Frame.load(tmp_path / "set" / image["frame"]).depth_m, frame.depth_m)
+        assert np.array_equal(Frame.recorded(tmp_path / "set" / image["frame"]).depth_m, frame.depth_m)
         for annotation in coco.imgToAnns[image["id"]]:
             assert np.array_equal(coco.annToMask(annotation), frame.mask)
             assert annotation["bbox"] == list(cv2.boundingRect(frame.mask.view(np.uint8)))

@@ -1,12 +1,15 @@
 import json
 
+import cv2
 import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 from app.models.errors import BadInput
-from app.models.files.images import read_picture
+from app.models.files.images import read_picture, write_picture
+from app.models.frame import Frame
 from app.models.geometry import lifted, similarity, transform
+from app.models.perception.observe import observe
 from app.views.cli.main import cli
 from tests.paper_cloth import ABOVE, folded, picture, towel
 
@@ -83,3 +86,44 @@ def test_real_folds_are_picked_and_placed_within_a_tenth_of_the_side(outside_dat
         for move in moves
     ]
     assert min(errors_px) < 0.1 * side_px
+
+
+def only_move(*arguments):
+    (move,) = predict(*arguments, "--arms", 1)["moves"]
+    return move
+
+
+def test_a_picture_with_no_camera_is_measured_by_the_cloths_size(frames):
+    flat, goal = picture([CORNERS])[0], frames / "goal.png"
+    write_picture(frames / "photo.jpg", flat.color)
+    write_picture(goal, picture(FOLD)[0].color)
+    np.save(frames / "range.npy", flat.depth_m)
+    with pytest.raises(BadInput, match="--cloth-size"):
+        predict(frames / "photo.jpg", goal)
+    for depth in ([], ["--depth", frames / "range.npy"]):
+        move = only_move(frames / "photo.jpg", goal, "--cloth-size", 0.24, 0.3, *depth)
+        assert np.linalg.norm(move["pick_m"][:2] - CORNERS[0]) < 0.025
+        assert np.linalg.norm(np.subtract(move["place_m"][:2], PLACE_M)) < 0.03
+
+
+def test_a_distorted_picture_gives_true_metres_and_its_own_pixels(frames):
+    barrel, lens = np.array([-0.45, 0, 0, 0, 0]), ABOVE.intrinsics
+    flat = picture([towel(0.3, 0.24, 0, (-0.15, -0.1))])[0]
+    pixels = np.float32(np.dstack(np.meshgrid(np.arange(lens.width), np.arange(lens.height))))
+    shown = cv2.undistortPoints(pixels.reshape(-1, 1, 2), lens.matrix, barrel, P=lens.matrix).reshape(pixels.shape)
+    raw = [cv2.remap(each, shown, None, 0, borderMode=cv2.BORDER_REPLICATE) for each in (flat.color, flat.depth_m)]
+    write_picture(frames / "raw/rgb.png", raw[0])
+    np.save(frames / "raw/depth.npy", raw[1])
+    (frames / "raw/lens.json").write_text(json.dumps({"K": lens.matrix.tolist(), "D": barrel.tolist()}))
+    assert observe(Frame.load(frames / "raw")).area_m2 == pytest.approx(0.3 * 0.24, rel=0.03)
+    move = only_move(frames / "raw", frames / "folded", "--fixed-goal")
+    x, y = np.rint(move["pick_px"]).astype(int)
+    assert shown[y, x] == pytest.approx(ABOVE.to_pixels(move["pick_m"]), abs=1.5)
+    assert predict(frames / "raw/rgb.png", frames / "raw/depth.npy") == predict(frames / "raw")
+
+
+def test_a_unit_is_refused_where_only_the_frame_could_be_meant_and_has_another(frames):
+    with pytest.raises(BadInput, match="disagrees"):
+        predict(frames / "flat", "--depth-scale-m", 0.001)
+    write_picture(frames / "fold.png", np.uint16(1000 * picture(FOLD)[0].depth_m))
+    assert predict(frames / "folded", frames / "fold.png", "--depth-scale-m", 0.001)["reached"]

@@ -39,7 +39,7 @@ def write(recordings: Sequence[Recording], path: Path) -> Generator[int]:
         file.write(json.dumps(_HEAD)[:-1] + ', "images": [')
         for recording in recordings:
             for turns in recording.by_picture():
-                number, frame = next(numbers), Frame.load(turns[0].frame_folder)
+                number, frame = next(numbers), Frame.recorded(turns[0].frame_folder)
                 copy = shutil.copytree(turns[0].frame_folder, frames / f"{number:06d}", copy_function=shutil.copyfile)
                 copy.chmod(frames.stat().st_mode)  # the session may be read-only
                 image = _image(frame, copy.relative_to(path.parent).as_posix(), turns[-1])

@@ -165,7 +165,7 @@ def _task(step: Step) -> str:
 
 
 def _values(step: Step) -> dict[str, np.ndarray]:
-    frame, action = Frame.load(step.turn.frame_folder), np.zeros((2, len(_MOVE_NAMES)), np.float32)
+    frame, action = Frame.recorded(step.turn.frame_folder), np.zeros((2, len(_MOVE_NAMES)), np.float32)
     action[: len(step.moves)] = [(*move.pick_m, *move.place_m, 1) for move in step.moves]
     reached = bool(step.verdict and step.verdict.call is Call.REACHED)
     values = {

@@ -56,7 +56,7 @@ def write(recordings: Sequence[Recording], path: Path) -> Generator[int]:
 
 
 def _picture(folder: Path, prefix: str) -> Messages:
-    frame, camera = Frame.load(folder), f"{prefix}camera"
+    frame, camera = Frame.recorded(folder), f"{prefix}camera"
     lens = frame.intrinsics
     view = {"frame_id": camera, "width": lens.width, "height": lens.height}
     matrices = {"K": lens.matrix.flat, "R": np.eye(3).flat, "P": (lens.matrix @ np.eye(3, 4)).flat}

@@ -20,7 +20,7 @@ def trial_frames(session: Path) -> tuple[list[Frame], Frame | None]:
     recording = read_recording(session)
     first = recording.steps[0].turn if recording.steps else recording.turns[-1]
     turns, wanted = [first, *(step.result for step in recording.steps if step.result)], last_subgoal(session)
-    return [Frame.load(turn.frame_folder) for turn in turns], wanted.frame if wanted else None
+    return [Frame.recorded(turn.frame_folder) for turn in turns], wanted.frame if wanted else None
 
 
 def close_ups(frames: Sequence[Frame], side_px: int) -> list[ColorImage]:
