@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from app.models.arrays import Affine, Indices, Mask, Points3
-from app.models.cloth.grasp_faults import Fingers
+from app.models.cloth.grasp_faults import Fate, Fingers
 from app.models.cloth.mesh import Mesh
 from app.models.geometry import lifted, transform
 from app.models.motion.plan import MAX_SPEED_M_S, MotionPlan, travel_times_s
@@ -89,7 +89,7 @@ class Cloth(ABC):
         near = self._near(tip)
         caught = near[self.positions_m[near, 2] + self.fabric.thickness_m > tip[2] - _FINGER_DEPTH_M]
         self._lose(gripper)
-        if (fate := next(self.fingers.fates)).missed or not len(caught):
+        if (fate := next(self.fingers.fates, Fate())).missed or not len(caught):
             return False
         self._tips_m[gripper], self._ways_m[gripper] = tip, [fate.drops_after_m, fate.clings_for_m]
         self._hold(gripper, tip, caught)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import count, repeat
+from itertools import count
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -25,7 +25,8 @@ class Fingers:
     """They pinch every layer within `reach_m` of their tip: the wider that is, the larger a cluster they take."""
 
     reach_m: float = 0.008
-    fates: Iterator[Fate] = field(default_factory=lambda: repeat(Fate()))
+    fates: Iterator[Fate] = field(default_factory=lambda: iter(()))
+    """Of the grasps to come. Once they run out, every grasp holds."""
 
 
 @dataclass(frozen=True)
