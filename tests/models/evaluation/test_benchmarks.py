@@ -50,7 +50,7 @@ def test_one_stray_point_is_judged_on_the_scale_of_a_30_cm_side(goal, success):
 
 def test_intervals_match_the_textbook():
     assert estimate([True] * 8 + [False] * 2) == pytest.approx((0.8, 0.490, 0.943), abs=0.001)
-    assert estimate([1.0, 2.0, 3.0]) == pytest.approx((2, 2 - 4.303 / 3**0.5, 2 + 4.303 / 3**0.5), abs=0.001)
+    assert estimate([4.0, 5.0, 6.0]) == pytest.approx((5, 5 - 4.303 / 3**0.5, 5 + 4.303 / 3**0.5), abs=0.001)
 
 
 def test_a_medians_interval_matches_the_sign_tests_table():
