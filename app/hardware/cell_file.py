@@ -59,8 +59,8 @@ class FramesSettings(CameraSettings):
 class Simulation(Schema):
     cloth: Annotated[str, one_of([*GARMENTS, "any"])] | None = None
     """None follows the goal."""
-    garment_m: _Side = 0.26
-    """The side of a square with the area of a T-shirt or shorts."""
+    garment_m: _Side | None = None
+    """The side of a square with the area of a garment. None suits a small cell."""
     towel_m: tuple[_Side, _Side] = (0.3, 0.3)
     thickness_m: Annotated[float, metres(0.02), Field(ge=0.0005)] = 0.003
     stiffness: float = Field(default=1.0, ge=0.1, le=10)

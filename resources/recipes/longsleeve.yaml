@@ -1,11 +1,8 @@
-# Each sleeve in with its side, over a line beside the neck; then the hem up to the neck.
+# Each sleeve in over its side seam, so that it lies down along the body; then the shoulders down to the hem.
+# Lifting the hem instead would let the sleeves slide out.
 cloth: longsleeve
 steps:
-  - - pick: {sleeve_left_top: 2, sleeve_left_bottom: 1}
-      across: &left [{neck_left: 4, armpit_left: 1}, {waist_left: 4, waist_right: 1}]
-    - {pick: waist_left, across: *left}
-  - - pick: {sleeve_right_top: 2, sleeve_right_bottom: 1}
-      across: &right [{neck_right: 4, armpit_right: 1}, {waist_right: 4, waist_left: 1}]
-    - {pick: waist_right, across: *right}
-  - - {pick: {waist_left: 3.5, waist_right: 1}, place: neck_left}
-    - {pick: {waist_right: 3.5, waist_left: 1}, place: neck_right}
+  - {pick: {sleeve_left_top: 1, sleeve_left_bottom: 1}, across: [shoulder_left, waist_left]}
+  - {pick: {sleeve_right_top: 1, sleeve_right_bottom: 1}, across: [shoulder_right, waist_right]}
+  - - {pick: {shoulder_left: 3, neck_left: 1}, place: {waist_left: 12, waist_right: 1}}
+    - {pick: {shoulder_right: 3, neck_right: 1}, place: {waist_right: 12, waist_left: 1}}

@@ -7,6 +7,8 @@ from app.models.cloth.mesh import Mesh, from_pattern, rectangle
 from app.models.garments.garment import DETECTED, random_pattern
 
 ANY = "any"
+_USUAL_M, _WIDEST_M = 0.26, 0.47
+"""Where the cell file leaves the size open. Long sleeves and legs would leave a small cell's reach and view."""
 _STREAM = 5  # apart from the one that draws poses, so that a seed's towel lies where it always has
 
 
@@ -33,4 +35,8 @@ class Wardrobe:
         kind = self._rng.choice(list(DETECTED)) if self._wanted == ANY else self._wanted
         if kind == "towel":
             return rectangle(*self.towel_m or self._given.towel_m)
-        return from_pattern(random_pattern(str(kind), self._given.garment_m, self._rng))
+        pattern = random_pattern(str(kind), self._given.garment_m or _USUAL_M, self._rng)
+        if self._given.garment_m is None:
+            across_m = 2 * np.linalg.norm(pattern.corners_m, axis=1).max()
+            pattern = pattern.sized(pattern.size_m * min(1.0, _WIDEST_M / across_m))
+        return from_pattern(pattern)

@@ -1,4 +1,4 @@
-"""The `garments` suite: towels, T-shirts and shorts, nearly flat at any angle, and no word of which it is."""
+"""The `garments` suite: towels and each kind of garment, nearly flat at any angle, and no word of which it is."""
 
 from dataclasses import replace
 from functools import partial

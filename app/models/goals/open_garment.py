@@ -17,6 +17,8 @@ from app.models.observation import Observation
 _LEAST_SCORE = 0.15
 _THICKEST_M = 0.025
 _LEAST_IOU = 0.85
+_STOUT_PERIMETER = 5.5
+"""In cloth sizes: that of a T-shirt or shorts, at most."""
 _MOST_LOPSIDED = 0.15
 """How far a point may be from its partner's mirror image, in cloth sizes."""
 
@@ -64,11 +66,14 @@ class Garment:
     def _flaw(self, observation: Observation) -> str | None:
         cells = np.rint(observation.grid.to_cells(self.points_m)).astype(np.int32)
         polygon = cv2.fillPoly(np.zeros(observation.mask.shape, np.uint8), [cells], 1) > 0
-        if (overlap := iou(polygon, observation.mask)) < _LEAST_IOU:
+        # Edges bulge between keypoints and limbs swing, so a slender garment agrees less with both checks.
+        perimeter = cv2.arcLength(self.points_m.astype(np.float32), True) / observation.size_m
+        slack = max(1, perimeter / _STOUT_PERIMETER)
+        if (overlap := iou(polygon, observation.mask)) < 1 - slack * (1 - _LEAST_IOU):
             return f"their outline agrees with the cloth's to only {overlap:.0%}"
         points = (self.points_m - self.points_m.mean(axis=0)) @ (1, 1j)
         partners = points[mirrored(self.kind)].conj()
         gaps_m = np.abs(points - partners * np.exp(1j * np.angle(np.vdot(partners, points))))
-        if gaps_m.max() > _MOST_LOPSIDED * observation.size_m:
+        if gaps_m.max() > slack * _MOST_LOPSIDED * observation.size_m:
             return f"it is lopsided by {1000 * gaps_m.max():.0f} mm at {GARMENTS[self.kind].keypoints[gaps_m.argmax()]}"
         return None
