@@ -7,7 +7,8 @@ from pathlib import Path
 
 from app.models.camera import Intrinsics
 from app.models.distortion import distorted
-from app.models.errors import BadInput, UnknownDepthUnit, UnknownLens
+from app.models.errors import BadInput, UnknownDepthUnit
+from app.models.files.cameras import UnknownLens
 from app.models.files.episodes import flat_picture
 from app.models.files.frame_files import DEPTH, frame_with
 from app.models.files.listing import list_frames

@@ -6,10 +6,7 @@ import subprocess
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
-
-if TYPE_CHECKING:
-    from app.models.camera import Intrinsics
+from typing import NamedTuple
 
 
 class FoldstationError(Exception):
@@ -30,15 +27,6 @@ class ClothOutOfView(BadInput):
 
 class UnknownDepthUnit(BadInput):
     """A stored depth picture whose unit no file gives, or is given in two ways."""
-
-
-class UnknownLens(BadInput):
-    """A stored depth picture whose lens no file gives."""
-
-    def __init__(self, problem: str, usual: Intrinsics | None = None) -> None:
-        super().__init__(problem)
-        self.usual = usual
-        """A lens like most, for a picture of its size."""
 
 
 class Link(NamedTuple):

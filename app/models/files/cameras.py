@@ -24,6 +24,15 @@ _MAX_COEFFICIENTS = 8
 _MAX_OFF_CENTRE = 0.15
 
 
+class UnknownLens(BadInput):
+    """A stored depth picture whose lens no file gives."""
+
+    def __init__(self, problem: str, usual: Intrinsics | None = None) -> None:
+        super().__init__(problem)
+        self.usual = usual
+        """A lens like most, for a picture of its size."""
+
+
 class CameraFile(BaseModel, allow_inf_nan=False):
     """The keys of `camera.json`. Other programs add keys of their own, which are passed over."""
 

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from app.models.camera import Intrinsics, lens_for_copy
 from app.models.distortion import straightened
-from app.models.errors import BadInput, StorageFault, UnknownDepthUnit, UnknownLens
+from app.models.errors import BadInput, StorageFault, UnknownDepthUnit
 from app.models.files import episodes
-from app.models.files.cameras import CAMERA_FILE, CameraFile, read_camera
+from app.models.files.cameras import CAMERA_FILE, CameraFile, UnknownLens, read_camera
 from app.models.files.depth import DepthView, in_metres, read_depth_levels, read_levels
 from app.models.files.frame_data import FrameData
 from app.models.files.frame_files import (
