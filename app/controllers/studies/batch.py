@@ -9,6 +9,7 @@ from app.controllers.studies.inputs import further_files, named_files, with_file
 from app.controllers.studies.trial import TrialLoop
 from app.controllers.workers import Workers, in_parallel
 from app.models.errors import BadInput
+from app.models.policies.registry import require_servers
 from app.models.studies.attempt import Attempt, Ending
 from app.models.studies.protocol import Protocol, Trial
 from app.models.studies.store import StudyStore
@@ -23,8 +24,11 @@ def automatic_trials(ledger: StudyStore) -> list[Trial]:
 def run_automatic(ledger: StudyStore, workers: Workers = None) -> Generator[Attempt]:
     """Call it while the ledger is held. Each trial is on disk as soon as it ends, or comes back from a cluster."""
     protocol = ledger.protocol
+    trials = automatic_trials(ledger)
+    waiting = {trial.policy for trial in trials}
+    require_servers(entry.policy for entry in protocol.study.policies if entry.name in waiting)
     terms = protocol.model_copy(update={"trials": []})  # sending all with each would take time by their square
-    jobs = [(trial, ledger.new_attempt(trial)) for trial in automatic_trials(ledger)]
+    jobs = [(trial, ledger.new_attempt(trial)) for trial in trials]
     play = partial(_play, ledger.folder, terms, named_files(protocol))
     for attempt in in_parallel(play, jobs, workers, reads=further_files(protocol), writes=ledger.folder):
         ledger.attempts[attempt.session] = attempt

@@ -21,7 +21,7 @@ from app.models.goals.load import load_goal
 from app.models.goals.recipe import builtin_goal_names, is_recipe, read_recipe
 from app.models.layout import Mode
 from app.models.perception.observe import observe
-from app.models.policies.registry import load_policy
+from app.models.policies.registry import load_policy, require_servers
 from app.models.records.session import require_new_folder
 from app.models.records.session_goal import goal_paths, resolve_goal
 from app.models.studies.protocol import Protocol, Rule, Task, Trial, draw_code_names, schedule
@@ -67,6 +67,7 @@ class Unfrozen:
     protocol: Protocol
 
     def freeze(self) -> StudyStore:
+        require_servers(entry.policy for entry in self.protocol.study.policies)
         return StudyStore.create(self.folder, self.protocol)
 
 

@@ -1,6 +1,6 @@
 """Policies by name. Each built-in one is one entry here; what it names is imported only when it is used."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, NamedTuple
@@ -107,6 +107,14 @@ def load_policy(name: str = "flow", arms: int = 2, weights: str | Path | None = 
         return Tracker(theirs, theirs.sha256, twin)
     policy = resolve_name(f"app.models.policies.{entry.build}")(parts := Parts(arms, file))
     return Tracker(policy, parts.sha256, twin)
+
+
+def require_servers(names: Iterable[str]) -> None:
+    """Each of these policies that is at an address must answer there."""
+    for address in filter(is_address, dict.fromkeys(names)):
+        from app.models.policies.plugin.link import require_server
+
+        require_server(address)
 
 
 def judged(policy: Policy) -> Tracker:

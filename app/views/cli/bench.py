@@ -70,7 +70,7 @@ def bench(
     from app.models.motion.plan import MAX_SPEED_M_S
     from app.models.networks.model_registry import policy_of
     from app.models.policies.plugin.source import modules_beside
-    from app.models.policies.registry import policy_names
+    from app.models.policies.registry import policy_names, require_servers
     from app.models.records.session import require_new_folder
     from app.views.reports.benchmark import contact_sheet, failures, table
     from app.views.reports.keypoints import keypoint_sheet
@@ -117,6 +117,7 @@ def bench(
             suite, new_policy, goals, world, cases, seed, arms, only or (), gripper, modules_beside(policy), spec, speed
         )
         new_policy()  # so that a wrong name or file is reported before any work
+        require_servers([policy])
     with progress_bar(suite, benchmark.total) as advance:
         for _ in benchmark.run(chosen_workers(workers, ray)):
             advance()

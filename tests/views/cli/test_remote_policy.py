@@ -6,6 +6,7 @@ import pytest
 
 from app.controllers.studies.inputs import named_files, with_files
 from app.hardware.building import build_cell
+from app.models.errors import BadInput
 from app.models.studies.store import StudyStore
 from tests.command_line import command
 from tests.policy_servers import answering, example_server
@@ -43,3 +44,12 @@ def test_a_study_names_a_server_by_its_address_and_freezes_its_mapping(address, 
     assert protocol.sha256[name]["mapping"] == hashlib.sha256(mapping.read_bytes()).hexdigest()
     (entry,) = with_files(protocol, dict.fromkeys(named_files(protocol), tmp_path / "on a node.yaml")).study.policies
     assert (entry.policy, entry.weights) == (address, str(tmp_path / "on a node.yaml"))
+
+
+def test_a_server_that_is_not_there_is_named_before_a_bench_or_a_study_begins(tmp_path):
+    with answering(lambda *_: None, metadata="still loading") as address:
+        (study := tmp_path / "study.yaml").write_text(f"name: Remote\ngoals: [half]\npolicies: ['{address}']")
+        for arguments in (("bench", "fold", "--policy", address), ("study", study)):
+            with pytest.raises(BadInput, match=f"{address} cannot be used: it reported an error: still loading"):
+                command(*arguments, "--out", tmp_path / "out")
+    assert not (tmp_path / "out").exists()

@@ -3,7 +3,8 @@
 import socket
 import threading
 import weakref
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from urllib.parse import urlsplit
 
 from websockets.exceptions import ConnectionClosed, InvalidHandshake, InvalidURI
@@ -20,6 +21,7 @@ MAX_REPLY_BYTES = 4_000_000
 _FRAME_BYTES = 1 << 18
 """A request goes in frames that fit the cache, and the server reads one while the next is masked."""
 _CONNECTING_S = 5.0
+_GREETING_S = 20.0
 _GOODBYE_S = 0.2
 
 
@@ -30,6 +32,15 @@ def parse_address(address: str) -> WebSocketURI:
         if urlsplit(address).port and not uri.secure and not uri.user_info:
             return uri
     raise BadInput(f"A policy's address is ws://HOST:PORT, which {address!r} is not.")
+
+
+def require_server(address: str) -> None:
+    """Before a long run, in which a server that is not there would count as a policy that fails every time."""
+    with closing(Link(address)) as link:
+        try:
+            link.greet(_GREETING_S)
+        except PolicyFault as fault:
+            raise BadInput(f"The policy at {address} cannot be used: {fault}. Start its server first.") from fault
 
 
 class Link:
@@ -49,14 +60,24 @@ class Link:
 
     def ask(self, request: bytes, patience_s: float) -> bytes:
         """The patience covers connecting and sending too: a server that reads nothing blocks a send for ever."""
-        watchdog = threading.Timer(patience_s, self.cut, [f"it gave no answer within {patience_s:g} s"])
-        watchdog.daemon = True
-        watchdog.start()
-        try:
+        with self._within(patience_s):
             connection = self._connection or self._connect(min(patience_s, _CONNECTING_S))
             with suppress(ConnectionClosed):  # its last words may still wait to be read
                 connection.send(request[k : k + _FRAME_BYTES] for k in range(0, len(request), _FRAME_BYTES))
             return _binary(connection.recv())
+
+    def greet(self, patience_s: float) -> None:
+        """Connect and read the server's metadata, asking nothing."""
+        with self._within(patience_s):
+            self._connect(min(patience_s, _CONNECTING_S))
+
+    @contextmanager
+    def _within(self, patience_s: float) -> Iterator[None]:
+        watchdog = threading.Timer(patience_s, self.cut, [f"it gave no answer within {patience_s:g} s"])
+        watchdog.daemon = True
+        watchdog.start()
+        try:
+            yield
         except (OSError, EOFError, ValueError, InvalidHandshake, ConnectionClosed) as error:
             raise PolicyFault(self._cut_because or _cause(error)) from error
         finally:
