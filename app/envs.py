@@ -56,6 +56,7 @@ class ClothEnv(gymnasium.Env[Arrays, NDArray[np.float32]], ABC):
         world: str = "builtin",
         size_px: int = 128,
         true_state: bool = False,
+        true_mask: bool = False,
         render_mode: str | None = None,
     ) -> None:
         """A `cell` is always rehearsed, and has its own number of arms. Without one, there are two ideal arms."""
@@ -72,7 +73,7 @@ class ClothEnv(gymnasium.Env[Arrays, NDArray[np.float32]], ABC):
         self.arms = len(site.layout.arms) if site else arms or 2
         if arms not in (None, self.arms):
             raise BadInput(f"The cell {cell} has {'two arms' if self.arms == 2 else 'one arm'}; leave out `arms`.")
-        self.render_mode, self._true_state = render_mode, true_state
+        self.render_mode, self._true_state, self._true_mask = render_mode, true_state, true_mask
         self._cases = TrainingCases(world, rough, site)
         self._episode: Episode | None = None
         self._experts: dict[str | int, Expert] = {}
@@ -90,7 +91,7 @@ class ClothEnv(gymnasium.Env[Arrays, NDArray[np.float32]], ABC):
         if options:
             raise BadInput(f"`reset` takes no options. Give {', '.join(options)} to `gymnasium.make`.")
         super().reset(seed=seed)
-        self._episode = Episode(self._draw(training_rng(self.np_random)), self.arms, self._cell)
+        self._episode = Episode(self._draw(training_rng(self.np_random)), self.arms, self._cell, self._true_mask)
         self._cell = self._episode.cell  # a discarded one would hold its pictures until the next full collection
         self._first = self._episode.scores
         self._goal_pictures: dict[int, Arrays] = {}

@@ -6,6 +6,7 @@ from app.hardware.gate import Gate
 from app.hardware.simulated.camera import EXPOSURES
 from app.hardware.simulated.cell import SimulatedCell, simulated_cell
 from app.models.action import Action
+from app.models.cloth.render import cloth_mask
 from app.models.errors import BadInput
 from app.models.evaluation.case import Case
 from app.models.goal import Goal
@@ -19,8 +20,12 @@ from app.models.perception.occupancy import measure_obstacles
 
 
 class Episode:
-    def __init__(self, case: Case, arms: int = 2, cell: SimulatedCell | None = None) -> None:
-        """The case brings its cloth and camera to the cell. Without one, there are this many ideal `arms`."""
+    def __init__(self, case: Case, arms: int = 2, cell: SimulatedCell | None = None, true_mask: bool = False) -> None:
+        """The case brings its cloth and camera to the cell. Without one, there are this many ideal `arms`.
+
+        With `true_mask`, the simulator says where the cloth is in each picture, and nothing searches for it.
+        """
+        self._true_mask = true_mask
         cell = cell or simulated_cell(case.cloth, case.scene, open_table(arms))
         cell.world.cloth, cell.world.scene, cell.table_from_camera = case.cloth, case.scene, case.believed_pose
         self.case, self.cell, self._gate = case, cell, Gate(cell)
@@ -59,7 +64,8 @@ class Episode:
 
     def _look(self) -> Observation:
         cell, gate = self.cell, self._gate
-        seen = observe(replace(cell.world.picture(EXPOSURES), table_from_camera=cell.camera_pose()))
+        mask = cloth_mask(self.case.cloth, self.case.scene.viewpoint) if self._true_mask else None
+        seen = observe(replace(cell.world.picture(EXPOSURES), mask=mask, table_from_camera=cell.camera_pose()))
         gate.obstacles = measure_obstacles(gate.obstacles, seen.frame, cell.layout, cell.spheres_m())
         return seen
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -15,6 +16,16 @@ from app.models.geometry import lifted
 
 DEFAULT_PARTICLES = 625
 MAX_PARTICLES = 20_000
+
+
+class Pins(NamedTuple):
+    """Points of the fabric, each as a weighted mean of three vertices."""
+
+    vertices: Indices
+    weights: Floats
+
+    def carried(self, positions_m: Floats) -> Floats:
+        return np.einsum("nk,nkd->nd", self.weights, positions_m[self.vertices])
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +98,10 @@ class Mesh:
 
         A point just off the mesh follows the nearest triangle.
         """
+        return self.pinned(rest_points_m).carried(positions_m)
+
+    def pinned(self, rest_points_m: ArrayLike) -> Pins:
+        """For points that are carried more than once: finding their triangles is the slow part."""
         corners = self.rest_m[self.triangles]
         weights_from_offset = np.linalg.inv((corners[:, 1:] - corners[:, :1]).transpose(0, 2, 1))
         points = np.asarray(rest_points_m, float)
@@ -95,7 +110,7 @@ class Mesh:
         last_two = np.einsum("ncij,ncj->nci", weights_from_offset[candidates], offsets)
         weights = np.concatenate([1 - last_two.sum(axis=2, keepdims=True), last_two], axis=2)
         rows, best = np.arange(len(points)), weights.min(axis=2).argmax(axis=1)
-        return np.einsum("nk,nkd->nd", weights[rows, best], positions_m[self.triangles[candidates[rows, best]]])
+        return Pins(self.triangles[candidates[rows, best]], weights[rows, best])
 
 
 @dataclass(frozen=True, eq=False)

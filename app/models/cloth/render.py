@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from app.models.arrays import ColorImage, DepthImage, Floats, Indices, Points3, Pose
+from app.models.arrays import ColorImage, DepthImage, Floats, Indices, Mask, Points3, Pose
 from app.models.camera import Viewpoint
 from app.models.cloth.cloth import Cloth
 from app.models.cloth.pbd_kernels import vertex_normals
@@ -110,6 +110,14 @@ class Scene:
         shade = 1 - np.clip(sunken_m * 120, 0, 0.25)  # the shadow beside a higher layer
         shaded = cv2.merge([cv2.convertScaleAbs(channel * shade) for channel in channels])
         cv2.copyTo(shaded, shown.view(np.uint8), color[cut])
+
+
+def cloth_mask(cloth: Cloth, viewpoint: Viewpoint) -> Mask:
+    """The pixels behind which the cloth truly lies."""
+    lens, pixels = viewpoint.intrinsics, viewpoint.to_pixels(cloth.surface_m)
+    picture = np.zeros((lens.height, lens.width, 1), np.float32)
+    rasterise(pixels, np.ones((len(pixels), 1)), cloth.mesh.triangles.astype(np.int64), picture)
+    return picture[..., 0] > 0
 
 
 def _solid_surface(solid: Solid) -> Surface:

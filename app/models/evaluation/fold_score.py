@@ -30,8 +30,9 @@ class FoldScorer:
         stacked = goal not in towel_goal_names() and self.papers[0].layers >= _STACKED_LAYERS
         self.limit_mm = STACKED_TOLERANCE_MM if stacked else tolerance_mm(goal if isinstance(goal, str) else "")
         self._mesh, self._orders = mesh, symmetries(mesh)
-        self._probes_m = np.vstack([mesh.rest_m, mesh.rest_m[mesh.edges].mean(axis=1)])
-        self._stacks = [paper.stacked_with(self._probes_m) for paper in self.papers]
+        probes_m = np.vstack([mesh.rest_m, mesh.rest_m[mesh.edges].mean(axis=1)])
+        stacks = (paper.stacked_with(probes_m) for paper in self.papers)
+        self._probes, self._stacks = mesh.pinned(probes_m), [(rows, mesh.pinned(at_m)) for rows, at_m in stacks]
 
     def __call__(self, positions_m: Points3, start_m: Points2 | Points3 | None = None) -> Scores:
         """`start_m` is what doing nothing leaves; without it, the flat cloth."""
@@ -50,9 +51,9 @@ class FoldScorer:
     def _gap_mm(self, positions_m: Floats) -> float:
         """The widest distance on the table between two points that the paper fold lays on each other."""
         renumbered_m = np.hstack([positions_m[order, :2] for order in self._orders]).astype(float)
-        probes_m, gaps_m = self._mesh.carry(self._probes_m, renumbered_m), []
-        for rows, partners_m in self._stacks:
-            apart_m = (self._mesh.carry(partners_m, renumbered_m) - probes_m[rows]).reshape(len(rows), -1, 2)
+        probes_m, gaps_m = self._probes.carried(renumbered_m), []
+        for rows, partners in self._stacks:
+            apart_m = (partners.carried(renumbered_m) - probes_m[rows]).reshape(len(rows), -1, 2)
             gaps_m.append(np.linalg.norm(apart_m, axis=2).max(axis=0).min())
         return float(min(gaps_m)) * STANDARD_SIDE_MM / self._mesh.size_m
 
