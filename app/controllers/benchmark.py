@@ -138,7 +138,7 @@ def rehearsed_cell(spec: str | Path, speed_m_s: float | None = None) -> tuple[Si
     return cell, Site(cell.layout, scene.viewpoint, cell.cloth_centre_m, tuple(scene.solids))
 
 
-def _staged(
+def staged_case(
     make_case: Callable[..., Case], arms: int, spec: str | Path | None, speed_m_s: float | None
 ) -> tuple[Case, SimulatedCell]:
     if spec is None:
@@ -161,7 +161,7 @@ def play(
     speed_m_s: float | None = None,
 ) -> CaseResult:
     """With a cell, `make_case` is given its `site`."""
-    case, staged = _staged(make_case, arms, cell, speed_m_s)
+    case, staged = staged_case(make_case, arms, cell, speed_m_s)
     cloth, idle = case.cloth, case.score(case.cloth.positions_m)
     if gripper:
         cloth.fingers = GRIPPERS[gripper].fingers(np.random.default_rng(list(case.name.encode())))

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from importlib import import_module
 from os.path import lexists
 from pathlib import Path
@@ -12,6 +13,7 @@ from filelock import FileLock
 
 from app.models.errors import BadInput, StorageFault, choices, missing_extra
 from app.models.records.recording import Recording
+from app.models.records.session import DATABASE
 
 FORMATS = {"mcap": ".mcap", "lerobot": "", "coco": "", "csv": ".csv"}
 """With the usual ending; a folder has none."""
@@ -22,13 +24,23 @@ type Writer = Callable[[Sequence[Recording], Path], Generator[int]]
 """Yields the number of turns that it has got through since it last did."""
 
 
-def writer_of(format_name: str) -> Writer:
+def writer_of(format_name: str, fps: int | None = None) -> Writer:
     if format_name not in FORMATS:
         raise BadInput(f"There is no format {format_name!r}. {choices(format_name, FORMATS)}")
+    if fps and format_name != "lerobot":
+        raise BadInput(f"--fps is for the format lerobot, not {format_name}.")
     try:
+        if fps:
+            return partial(import_module("app.models.records.exports.lerobot_dense").write, fps=fps)
         return import_module(f"app.models.records.exports.{format_name}").write
     except ModuleNotFoundError as error:
         raise missing_extra("export", f"The {format_name} format") from error
+
+
+def sessions_in(folder: Path) -> list[Path]:
+    """Those right inside a folder that is none itself. A hidden one is still being made."""
+    inside = [] if (folder / DATABASE).exists() else sorted(path.parent for path in folder.glob(f"[!.]*/{DATABASE}"))
+    return inside or [folder]
 
 
 def export(recordings: Sequence[Recording], write: Writer, out: Path, advance: Callable[[int], None]) -> None:

@@ -7,6 +7,7 @@ from app.hardware.cell import Cell
 from app.models.goal import Goal
 from app.models.observation import Observation
 from app.models.policies.policy import Policy
+from app.models.records.motion import Sampling
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +35,8 @@ class Options:
     depth_scale_m: float | None = None
     """The depth unit of stored frames that do not give one."""
     record: bool = True
+    sampling: Sampling | None = None
+    """Record pictures and the arms' states during each action too, for a dense export."""
     out: Path | None = None
     """The session's folder, new or empty. None makes one in the user's data folder."""
     paced: bool = True

@@ -39,6 +39,10 @@ class Camera(Device):
     def latest(self) -> Frame | None:
         """The newest frame, for watching; None before the first. Its `time_s` shows a frozen camera."""
 
+    def live_frame(self) -> Frame | None:
+        """`latest`, also from a simulated camera that draws none while nobody watches."""
+        return self.latest()
+
     @abstractmethod
     async def capture(self) -> Frame:
         """A frame for a decision: taken after this call began, with as little noise as the camera can give."""

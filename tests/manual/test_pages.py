@@ -28,6 +28,7 @@ ONLY_PARSED = {
     "a cluster": r"--ray",
     "a download": r"--photos|first\.safetensors",
     "minutes, at any size": r"^bench speed|^generate heaps|^train (oracle|transporter|edges|diffusion|two-stream)",
+    "the demos": r"^generate demos|training/demos",
     "labels made in the window": r"keypoints\.json",
 }
 SMALL = {

@@ -13,6 +13,7 @@ from functools import partial
 
 from app.controllers.loop.draft import Draft
 from app.controllers.loop.goals import change_cloth_for, laid_goal
+from app.controllers.loop.sampling import sampled
 from app.controllers.loop.state import ConfirmedAction, Mark, Progress, State
 from app.controllers.loop.station import Station
 from app.controllers.options import Options
@@ -406,7 +407,8 @@ class Loop(Station):
                 self.gate.verify(permit)
                 outcome = Outcome.STOPPED
                 self.untouched &= not permit.plan.closed.any()
-                await self.gate.run(permit)
+                with sampled(self.cell, self.options.sampling, intent, self.recorder):
+                    await self.gate.run(permit)
                 outcome = Outcome.DONE
                 await self.cell.settle()
         except StorageFault:

@@ -37,6 +37,9 @@ class SimulatedCamera(Camera):
     def latest(self) -> Frame | None:
         return self._frame
 
+    def live_frame(self) -> Frame | None:
+        return self._frame if self._watched else self._picture()
+
     async def settle(self) -> None:
         for _ in range(_SETTLE_STEPS):
             if self._world.cloth.resting:

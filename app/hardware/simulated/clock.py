@@ -16,7 +16,7 @@ class SimulatedClock(Clock):
 
     def __init__(self, paced: bool) -> None:
         self.on_tick: Callable[[float], None] = lambda duration_s: None
-        self._paced = paced
+        self.paced = paced
         self._now_s = 0.0
         self._due_s = 0.0
 
@@ -30,7 +30,7 @@ class SimulatedClock(Clock):
 
     async def _tick(self, duration_s: float) -> None:
         self._now_s += duration_s
-        if self._paced:
+        if self.paced:
             self._due_s = max(self._due_s, time.monotonic() - _CATCH_UP_S) + duration_s
             await asyncio.to_thread(self.on_tick, duration_s)
             await asyncio.sleep(max(0.0, self._due_s - time.monotonic()))

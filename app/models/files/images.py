@@ -106,6 +106,14 @@ def as_grey(levels: NDArray[Any]) -> NDArray[Any]:
     return levels if levels.ndim == 2 else levels.max(axis=2)
 
 
+def as_jpeg(color: ColorImage) -> bytes:
+    return cv2.imencode(".jpg", cv2.cvtColor(color, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes()
+
+
+def from_jpeg(data: NDArray[np.uint8]) -> ColorImage:
+    return cv2.imdecode(data, cv2.IMREAD_COLOR_RGB)
+
+
 def write_picture(path: Path, levels: NDArray[Any]) -> None:
     """Save one channel, or red, green and blue, in the format that the suffix names."""
     if path.suffix.lower() not in PICTURE_SUFFIXES:

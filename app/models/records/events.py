@@ -5,8 +5,11 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, ClassVar, dataclass_transform
 
+import numpy as np
+from numpy.typing import NDArray
+
 from app.models.action import Action
-from app.models.arrays import Indices, Points2, Points3
+from app.models.arrays import Floats, Indices, Points2, Points3
 from app.models.frame import Frame
 from app.models.goal import Goal
 from app.models.layers import GhostLayer
@@ -165,6 +168,21 @@ class StepEnded(SessionEvent, kind="outcome"):
     step: int
     outcome: Outcome
     duration_s: float | None
+
+
+class MotionSampled(SessionEvent, kind="motion"):
+    """What was measured and seen during a step. Times are from its start, on the cell's clock."""
+
+    step: int
+    fps: int
+    """Of the pictures, as it was asked for."""
+    times_s: Floats
+    states: Floats
+    """(times, 5 × arms): x, y, z, yaw and grip."""
+    picture_times_s: Floats
+    jpeg_ends: Indices
+    jpegs: NDArray[np.uint8]
+    """The pictures' files, end to end."""
 
 
 class Expected(SessionEvent, kind="expectation"):

@@ -18,6 +18,7 @@ from app.models.records.events import (
     GoalLaid,
     Intent,
     Judged,
+    MotionSampled,
     Observed,
     Outcome,
     Overruled,
@@ -114,7 +115,7 @@ class _Assembly:
                 self._subgoal_index = event.subgoal
             case Ended():
                 recording.complete, recording.reached = True, event.reached
-            case Truth() | Expected() if turns:
+            case Truth() | Expected() | MotionSampled() if turns:
                 turns[-1].events[type(event)] = row.id
             case Edited() | Rejected() | Refused() | ConfirmationLapsed() | Failed() | Stopped() if turns:
                 text = row.data.get("reason") or row.data.get("message", "")

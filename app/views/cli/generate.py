@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from app.hardware.locks import giving_way_to_armed_cells
+from app.models.errors import BadInput
 from app.views.cli.options import RayOption, WorkersOption, chosen_workers
 from app.views.cli.output import JsonOption, print_result, progress_bar
 
@@ -16,9 +17,10 @@ class Data(StrEnum):
     FOLDS = "folds"
     HEAPS = "heaps"
     KEYPOINTS = "keypoints"
+    DEMOS = "demos"
 
 
-_EPISODES = {Data.FOLDS: 6900, Data.HEAPS: 2000, Data.KEYPOINTS: 8000}
+_EPISODES = {Data.FOLDS: 6900, Data.HEAPS: 2000, Data.KEYPOINTS: 8000, Data.DEMOS: 1000}
 _SEED = Option(metavar="N", min=0)
 
 
@@ -28,7 +30,7 @@ def generate(
     out: Annotated[Path | None, Option(metavar="DIR", help="Else training/KIND.")] = None,
     episodes: Annotated[
         int | None,
-        Option("--episodes", "--pictures", metavar="N", min=1, max=10_000_000, help="Rounded up to a multiple of 50."),
+        Option("--episodes", "--pictures", metavar="N", min=1, max=10_000_000, help="In fifties, but for demos."),
     ] = None,
     seed: Annotated[int, _SEED] = 0,
     weights: Annotated[
@@ -38,6 +40,9 @@ def generate(
     photos: Annotated[
         Path | None, Option(metavar="DIR", help="For keypoints: photos to label and to cut fabrics from.")
     ] = None,
+    goal: Annotated[str | None, Option(metavar="G", help="For demos: flatten, a name or a recipe; else a mix.")] = None,
+    cell: Annotated[str | None, Option(metavar="C", help="For demos: a cell to rehearse; else two ideal arms.")] = None,
+    fps: Annotated[int | None, Option(metavar="N", min=1, max=30, help="For demos; else 10.")] = None,
     workers: WorkersOption = None,
     ray: RayOption = None,
     as_json: JsonOption = False,
@@ -49,6 +54,15 @@ def generate(
     from app.views.cli.keypoint_data import generate_keypoints
 
     out, pool = out or Path("training", kind), chosen_workers(workers, ray)
+    if kind is Data.DEMOS:
+        from app.views.cli.dense_demos import generate_demos
+
+        if weights or untaught or photos:
+            raise BadInput("Demos take none of --weights, --untaught and --photos.")
+        generate_demos(out, episodes or _EPISODES[kind], seed, goal, cell, fps, pool, as_json)
+        return
+    if goal or cell or fps:
+        raise BadInput("--goal, --cell and --fps are for `generate demos`.")
     if kind is Data.KEYPOINTS:
         generate_keypoints(out, episodes or _EPISODES[kind], photos, seed, pool, as_json)
         return

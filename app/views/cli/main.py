@@ -31,6 +31,7 @@ from app.views.cli.options import (
     FixedGoalOption,
     OutOption,
     PolicyOption,
+    RecordFpsOption,
     RehearseOption,
     SeedOption,
     WeightsOption,
@@ -70,6 +71,7 @@ def console(
     weights: WeightsOption = None,
     seed: SeedOption = 0,
     fixed_goal: FixedGoalOption = False,
+    record_fps: RecordFpsOption = None,
 ) -> None:
     """Fold cloth with robots. Without a command, opens the console."""
     if command := context.invoked_subcommand:
@@ -78,6 +80,7 @@ def console(
             raise typer.BadParameter(f"Put options after the command: foldstation {command} ...")
         return
     from app.hardware.cell_file import read_cell_file
+    from app.models.records.motion import Sampling
     from app.models.records.session import require_new_folder
     from app.views.console.launch import launch
 
@@ -94,6 +97,7 @@ def console(
             weights=weights,
             seed=seed,
             fixed_goal=fixed_goal,
+            sampling=Sampling(record_fps) if record_fps else None,
         )
     )
 

@@ -25,6 +25,10 @@ IsClothOption = Annotated[
 OutOption = Annotated[
     Path | None, Option("--out", metavar="DIR", help="A new folder for the session; else one in your data folder.")
 ]
+RecordFpsOption = Annotated[
+    int | None,
+    Option("--record-fps", metavar="N", min=1, max=30, help="Record video and the arms' states during each action."),
+]
 WeightsOption = Annotated[
     Path | None, Option("--weights", metavar="FILE", help="From `foldstation train`, or an address's mapping file.")
 ]

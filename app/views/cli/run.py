@@ -14,6 +14,7 @@ from app.views.cli.options import (
     IsClothOption,
     OutOption,
     PolicyOption,
+    RecordFpsOption,
     RehearseOption,
     SeedOption,
     WeightsOption,
@@ -45,6 +46,7 @@ def run(
         bool, typer.Option("--yes", help="Do not ask before each action. A real cell still asks once.")
     ] = False,
     out: OutOption = None,
+    record_fps: RecordFpsOption = None,
     fixed_goal: FixedGoalOption = False,
     is_cloth: IsClothOption = False,
     depth_scale_m: Annotated[
@@ -58,6 +60,7 @@ def run(
     from app.controllers.options import Options
     from app.controllers.running import run_goal
     from app.models.layout import Mode
+    from app.models.records.motion import Sampling
 
     options = Options(
         cell=cell,
@@ -72,6 +75,7 @@ def run(
         is_cloth=is_cloth,
         depth_scale_m=depth_scale_m,
         out=out,
+        sampling=Sampling(record_fps) if record_fps else None,
     )
     result = run_goal(
         options,
