@@ -72,4 +72,4 @@ class Episode:
     def _laid_goal(self) -> Goal:
         if not isinstance(goal := self.case.goal, Goal):
             return flatten_goal(self.flat, self.observation)
-        return goal if self.case.fixed_goal else align_goal(goal, self.observation, self.flat)
+        return goal if self.case.fixed_goal else align_goal(goal, self.observation, self.flat, self.cell.layout)

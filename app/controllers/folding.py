@@ -245,7 +245,7 @@ class Folding:
 
     def flatten_again(self) -> None:
         """Start the goal anew, by flattening the cloth as it lies."""
-        self._jobs.queue(setup.flatten_again)
+        self._jobs.queue(Loop.flatten_again)
 
     def mark_cloth(self, pixel: Pixel, on_cloth: bool) -> None:
         """Correct the mask: this pixel is cloth, or is not."""

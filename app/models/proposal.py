@@ -44,6 +44,8 @@ class Proposal:
     moves: Action = ()
     layers: tuple[Layer, ...] = ()
     verdict: Verdict = Verdict(Call.FOLD, "Not judged.")
+    start_over: bool = False
+    """The fold is spoiled: if no action mends it, the policy would rather flatten the cloth than go on."""
 
     @property
     def reached(self) -> bool:

@@ -72,7 +72,7 @@ def test_a_study_takes_its_files_along_and_keeps_an_earlier_attempt(lab, monkeyp
     assert command("study", ledger.folder, "--ray", "auto")["complete"]
     command("study", study, "--out", lab / "home", "--workers", 1)
     (earlier, away), (home,) = (StudyStore.open(lab / name).attempts.values() for name in ("away", "home"))
-    assert earlier == void and (away.worst_mm, away.measures.iou) == (home.worst_mm, home.measures.iou)
+    assert earlier == void and (away.gap_mm, away.measures.iou) == (home.gap_mm, home.measures.iou)
     assert command("show", ledger.session_of(away))["complete"]
 
 

@@ -22,21 +22,29 @@ async def run_to_end(
 ) -> None:
     """The state's notice says which sub-goals were given up, and why the run ended if that was early.
 
-    A simulation gives up a sub-goal that it cannot reach, and goes on, unless that leaves a heap. A real cell ends
-    there, at any doubt, or at `most_actions`. Whoever can `approve` may also accept a move that is expected to fail.
+    A simulation gives up a sub-goal that it cannot reach, and goes on, unless that leaves a heap. But where the
+    policy would rather start over, it first flattens the cloth again, once. A real cell ends there, at any doubt, or
+    at `most_actions`. Whoever can `approve` may also accept a move that is expected to fail.
     A rehearsal runs as a simulation does, and keeps the first such end as the state's `live_end`.
     """
     if loop.state.goal is None or loop.state.goal_in_making:
         raise BadInput("There is no goal to run to. Choose one first.")
     first_step, obstacles, news = len(loop.state.steps), loop.state.obstacles, []
+    may_start_over = not loop.options.fixed_goal  # flattening moves the cloth
 
     async def supervisor(state: State) -> Next:
+        nonlocal may_start_over
         if not state.unattended or state.progress.finished:
             return Next.WAIT
         live, dead_end = state.mode is Mode.LIVE, _dead_end(state)
         doubt = dead_end or _doubt(state, first_step + most_actions, obstacles) or (None if approve else state.doubt)
         if doubt and state.mode is Mode.REHEARSAL and not state.live_end:
             loop.update(live_end=LiveEnd(len(state.steps) - first_step, doubt))
+        if dead_end and not live and may_start_over and state.proposal and state.proposal.start_over:
+            news.append(f"The cloth was flattened again at sub-goal {state.subgoal_index + 1}. {dead_end}")
+            may_start_over = False
+            loop.update(error=None)
+            return Next.START_OVER
         if dead_end and not live and not _is_still_a_heap(state):
             news.append(f"Sub-goal {state.subgoal_index + 1} was given up. {dead_end}")
             loop.update(error=None)

@@ -12,6 +12,7 @@ from app.models.goals.flat import after_flattening, flatten_goal, guessed_flat, 
 from app.models.goals.load import load_goal
 from app.models.goals.recipe import is_recipe, read_recipe
 from app.models.keypoints.weights import detector_weights
+from app.models.layout import Layout
 from app.models.observation import Observation
 from app.models.records.session_goal import resolve_goal
 
@@ -27,7 +28,9 @@ def change_cloth_for(goal: object, cell: Cell) -> bool:
     return changes
 
 
-def laid_goal(options: Options, flat: Observation | None, current: Observation, flatten_first: bool) -> Goal:
+def laid_goal(
+    options: Options, flat: Observation | None, current: Observation, flatten_first: bool, layout: Layout | None = None
+) -> Goal:
     """A cloth that was never seen flat gets flattening alone: its folds can be laid only once that is done."""
     assert options.goal is not None
     if flat is None:
@@ -43,7 +46,7 @@ def laid_goal(options: Options, flat: Observation | None, current: Observation, 
     goal = _loaded(options, flat)
     if flatten_first:
         return after_flattening(goal, flat, current)
-    goal = goal if options.fixed_goal else align_goal(goal, current, flat)
+    goal = goal if options.fixed_goal else align_goal(goal, current, flat, layout)
     return after_flattening(goal, flat, current) if needs_flattening(goal, flat, current) else goal
 
 

@@ -45,6 +45,8 @@ class Next(Enum):
     CONFIRM = auto()
     GIVE_UP = auto()
     """The sub-goal in hand."""
+    START_OVER = auto()
+    """By flattening the cloth again."""
     WAIT = auto()
 
 
@@ -97,6 +99,8 @@ class Loop(Station):
         while (choice := await supervisor(self.state)) is not Next.WAIT:
             if choice is Next.GIVE_UP:
                 await self.go_on(self.state.progress.left(Mark.SKIPPED))
+            elif choice is Next.START_OVER:
+                await self.flatten_again()
             elif self.state.offer is not None:
                 await self.confirm(self.state.offer, on_step)
 
@@ -152,12 +156,16 @@ class Loop(Station):
             await self.look()
         state, goal = self.state, None
         if options.goal is not None and state.observation:
-            arguments = options, state.flat, state.observation, flatten_first
+            arguments = options, state.flat, state.observation, flatten_first, state.layout
             goal = await self.background.run("Preparing the goal.", laid_goal, *arguments)
             self.recorder.note(events.GoalLaid(goal.name, options.fixed_goal, goal))
         if goal or state.goal:
             self.begin_attempt()
         self.update(goal=goal, progress=Progress.through(len(goal.subgoals), goal.flattens) if goal else Progress())
+
+    async def flatten_again(self) -> None:
+        await self.lay_goal(self.options, flatten_first=True)
+        await self.refresh()
 
     # Judge and propose
 
@@ -217,7 +225,7 @@ class Loop(Station):
         """Flattening moves the cloth, so the goal is aligned only once that is done."""
         goal, flat, observation = self.state.goal, self.state.flat, self.state.observation
         if goal and flat and observation and (len(goal.subgoals) == 1 or not self.options.fixed_goal):
-            goal = await asyncio.to_thread(laid_on_flattened, goal, flat, observation)
+            goal = await asyncio.to_thread(laid_on_flattened, goal, flat, observation, self.state.layout)
             self.recorder.note(events.GoalLaid(goal.name, False, goal, realigned=True))
             self.update(goal=goal)
 

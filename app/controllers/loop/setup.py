@@ -79,11 +79,6 @@ async def crumple(loop: Loop) -> None:
     await loop.refresh()
 
 
-async def flatten_again(loop: Loop) -> None:
-    await loop.lay_goal(loop.options, flatten_first=True)
-    await loop.refresh()
-
-
 async def register_size(loop: Loop, width_m: float, length_m: float) -> None:
     await loop.use_towel_size((width_m, length_m))
     loop.forget_marks()

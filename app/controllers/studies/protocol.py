@@ -14,7 +14,6 @@ from app.hardware.cell_file import CellFile, Simulation, example_cells, read_cel
 from app.hardware.simulated.camera import EXPOSURES
 from app.hardware.simulated.cell import SimulatedCell
 from app.models.errors import BadInput, choices
-from app.models.evaluation.metrics import tolerance_mm
 from app.models.files.config import validated
 from app.models.goal import FLATTEN
 from app.models.goals.load import load_goal
@@ -36,6 +35,8 @@ def cell_for(protocol: Protocol, trial: Trial, paced: bool = False) -> Cell:
     now = file.mode_when(rehearse), len(file.arms)
     require_unchanged("The cell's mode or number of arms", now, (protocol.mode, protocol.arms))
     require_unchanged(f"The goal {trial.goal}", goal_sha256(task.goal), task.sha256)
+    if task.rule is Rule.TRUTH:
+        raise BadInput("This study scored folds against the simulator, and can only be reported. Begin a new one.")
     if cloth and not cloth.get("cloth") and is_recipe(task.goal):
         cloth = cloth | {"cloth": read_recipe(task.goal).cloth}
     frozen = file.model_copy(update=protocol.grasp | {"simulated": cloth and Simulation(**cloth)})
@@ -154,21 +155,20 @@ def _task(entry: GoalEntry, rules: Rules, mode: Mode) -> Task:
         start, actions, rule = "crumpled", 0, Rule.COVERAGE
     elif is_recipe(goal):
         actions = len(read_recipe(goal).steps) + rules.spare_actions
-        rule = Rule.TRUTH if mode.is_simulated else Rule.RATING
+        rule = Rule.PAPER if mode.is_simulated else Rule.RATING
     elif Path(goal).is_absolute():
         actions, rule = len(goal_paths(Path(goal)).subgoals) + rules.spare_actions, Rule.RATING
     else:
         raise BadInput(
             f"The goal {goal!r} is not built in; a folder is ./{goal}. {choices(goal, builtin_goal_names())}"
         )
-    tolerance_m = entry.tolerance_m or tolerance_mm(goal) / 1000 if rule is Rule.TRUTH else None
     return Task(
         goal=goal,
         sha256=goal_sha256(goal),
         start=start,
         actions=entry.actions or actions + (rules.flatten_actions if start == "crumpled" else 0),
         rule=rule,
-        tolerance_m=tolerance_m,
+        tolerance_m=entry.tolerance_m if rule is Rule.PAPER else None,
     )
 
 

@@ -29,9 +29,9 @@ from app.hardware.simulated.cell import SimulatedCell
 from app.models.cloth.cloth import Cloth
 from app.models.cloth.fitting import cloth_like
 from app.models.errors import BadInput, ClothOutOfView, DeviceFault, FoldstationError, NoCloth, StorageFault
-from app.models.evaluation.metrics import fold_scores
+from app.models.evaluation.fold_score import score_fold
 from app.models.garments.garment import GARMENTS
-from app.models.goals.recipe import Marks, read_recipe, rest_points_m, step_on
+from app.models.goals.recipe import Marks, read_recipe, rest_points_m
 from app.models.layout import Mode
 from app.models.motion.recovery import Recovery
 from app.models.observation import Observation
@@ -44,20 +44,15 @@ from app.models.studies.protocol import Protocol, Rule, Trial
 from app.models.studies.store import StudyStore
 
 
-def worst_mm(protocol: Protocol, trial: Trial, cell: Cell, flat: Observation) -> tuple[float, float]:
-    """How far the worst point lies from its place, and would if nothing had been done.
-
-    `flat` is the registered cloth, on which the goal was pictured.
-    """
-    recipe, double = read_recipe(protocol.tasks[trial.goal].goal), cell_for(protocol, trial)
+def true_scores(protocol: Protocol, trial: Trial, cell: Cell, flat: Observation) -> dict[str, Any]:
+    """Against the paper fold, by the names of an attempt. `flat` is the cloth on which the goal was pictured."""
+    task, double = protocol.tasks[trial.goal], cell_for(protocol, trial)
     assert isinstance(cell, SimulatedCell) and isinstance(double, SimulatedCell)
-    truth = double.world.cloth
-    ends_m = cell.world.cloth.positions_m, truth.positions_m.copy()
-    marks = _corners_as_pictured(truth, flat) if recipe.cloth == "towel" else None
-    for step in recipe.steps:
-        truth.fold(*step_on(step, truth, marks))
-    done, idle = (fold_scores(end_m, truth.positions_m, truth.mesh, trial.goal)["worst_mm"] for end_m in ends_m)
-    return done, idle
+    marks = _corners_as_pictured(double.world.cloth, flat) if read_recipe(task.goal).cloth == "towel" else None
+    cloth, limit_mm = cell.world.cloth, task.tolerance_m and 1000 * task.tolerance_m
+    scores = score_fold(task.goal, cloth.mesh, cloth.positions_m, marks, limit_mm=limit_mm)
+    names = {"passed": "success", "gap_mm": "gap_mm", "worst_mm": "worst_mm", "idle_mm": "idle_gap_mm"}
+    return {name: scores[key] for name, key in names.items()}
 
 
 def _corners_as_pictured(cloth: Cloth, flat: Observation) -> Marks:
@@ -296,9 +291,9 @@ class TrialLoop(Folding):
             await loop.recorder.flush()
             session = self._ledger.session_of(self.attempt)
             found["measures"] = await asyncio.to_thread(measure, session, flat, thinking_s)
-        if ending.is_orderly and self.task.rule is Rule.TRUTH and flat:
+        if ending.is_orderly and self.task.rule is Rule.PAPER and flat:
             scored = self._ledger.protocol, self.trial, loop.cell, flat
-            found["worst_mm"], found["idle_mm"] = await asyncio.to_thread(worst_mm, *scored)
+            found |= await asyncio.to_thread(true_scores, *scored)
         ended = self.attempt.model_copy(update=found)
         await asyncio.to_thread(self._ledger.record, ended)
         self.attempt = ended

@@ -11,7 +11,8 @@ from app.models.evaluation.case import Case, Rough
 from app.models.evaluation.fold_score import FoldScorer
 from app.models.evaluation.site import Site
 from app.models.goal import Goal
-from app.models.goals.recipe import Recipe, read_recipe, step_on, towel_goal_names
+from app.models.goals.paper_fold import exact_recipe
+from app.models.goals.recipe import Recipe, step_on, towel_goal_names
 from app.models.observation import Observation
 from app.models.perception.observe import observe
 
@@ -80,7 +81,7 @@ def draw_task(
     """The cloth in the goal's pictures is turned by at most `most_turn_rad` from the test cloth, off a site."""
     aspect = rng.uniform(0.6, 0.95) if name in _ANY_ASPECT or (name in _RANDOM_GOALS and rng.random() < 0.5) else 1.0
     aspect = site.squared_to_fit(aspect) if site else aspect
-    recipe = random_recipe(aspect, _RANDOM_GOALS.index(name) + 1, rng) if name in _RANDOM_GOALS else read_recipe(name)
+    recipe = random_recipe(aspect, _RANDOM_GOALS.index(name) + 1, rng) if name in _RANDOM_GOALS else exact_recipe(name)
     turn_rad = rng.uniform(-np.pi, np.pi)
     rough = Rough.draw(world, aspect, turn_rad, rng, site)
     elsewhere = Rough.draw(world, aspect, turn_rad + rng.uniform(-1, 1) * most_turn_rad, rng)

@@ -64,6 +64,9 @@ def score_fold(
     positions_m: Points3,
     marks: Marks | None = None,
     start_m: Points3 | None = None,
+    limit_mm: float | None = None,
 ) -> Scores:
     """`success`, `gap_mm`, `idle_gap_mm`, `limit_mm`, and `iou`, `error_mm` and `worst_mm` after the best rigid fit."""
-    return FoldScorer(goal, mesh, [marks])(positions_m, start_m)
+    scorer = FoldScorer(goal, mesh, [marks])
+    scorer.limit_mm = limit_mm or scorer.limit_mm
+    return scorer(positions_m, start_m)

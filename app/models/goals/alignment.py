@@ -9,6 +9,8 @@ from app.models.arrays import Affine
 from app.models.geometry import similarity, transform
 from app.models.goal import Goal
 from app.models.goals.fold_fit import placements_of_fold
+from app.models.goals.strain import Strain
+from app.models.layout import Layout
 from app.models.observation import Observation
 from app.models.perception.contour import Contour
 
@@ -23,16 +25,17 @@ _NOISE_PER_SIDE = 0.007
 _TURNS = 72
 
 
-def align_goal(goal: Goal, current: Observation, flat: Observation | None = None) -> Goal:
+def align_goal(goal: Goal, current: Observation, flat: Observation | None = None, layout: Layout | None = None) -> Goal:
     """The goal shifted and turned onto the cloth, never mirrored, and scaled only if it has a start state.
 
-    `flat` is the registered cloth. The start is laid on it, or on `current` while that still lies flat.
+    `flat` is the registered cloth. The start is laid on it, or on `current` while that still lies flat. Of
+    placements that are equally right, it takes the one that the arms of `layout` can make best.
     """
     if not goal.subgoals:
         return goal
     if flat is None and goal.start is not None and subgoal_shown(goal, current) is not None:
         return goal  # partly folded where it was pictured: its outline is no longer that of the start
-    new_from_old = None if goal.start is None else _by_start(goal.start, current, flat)
+    new_from_old = None if goal.start is None else _by_start(goal, current, flat, layout)
     if new_from_old is None:
         new_from_old = _by_unmoved_part(goal.subgoals, current)
     pictured = goal.start or goal.subgoals[0]
@@ -55,8 +58,10 @@ def subgoal_shown(goal: Goal, cloth: Observation) -> int | None:
     )
 
 
-def _by_start(start: Observation, current: Observation, flat: Observation | None) -> Affine | None:
+def _by_start(goal: Goal, current: Observation, flat: Observation | None, layout: Layout | None) -> Affine | None:
     """None if the start is not the shape of the cloth, and so says nothing about its size."""
+    start = goal.start
+    assert start
     still_flat = flat is None or abs(np.log(current.area_m2 / flat.area_m2)) < -np.log(_STILL_FLAT_AREA)
     cloth = current if flat is None or still_flat else flat
     scale = np.sqrt((flat or current).area_m2 / start.area_m2)
@@ -72,17 +77,24 @@ def _by_start(start: Observation, current: Observation, flat: Observation | None
     fits = [cloth.iou(start.moved(placement)) for placement in placements]
     if flat is None and max(fits) < _SAME_CLOTH_IOU:
         return None
-    return _least_change(placements, fits, _EQUAL_IOU, start)
+    best = _best(placements, fits, _EQUAL_IOU)
+    if layout:
+        strains = list(map(Strain(goal, layout), best))
+        best = [placement for placement, strain in zip(best, strains, strict=True) if strain == min(strains)]
+    return _least_change(best, start)
 
 
 def _by_unmoved_part(subgoals: Sequence[Observation], current: Observation) -> Affine:
     placements, fits = placements_of_fold(subgoals[0], current)
-    return _least_change(placements, fits, _EQUAL_FOLD_FIT, subgoals[0])
+    return _least_change(_best(placements, fits, _EQUAL_FOLD_FIT), subgoals[0])
 
 
-def _least_change(placements: list[Affine], fits: list[float], equal: float, pictured: Observation) -> Affine:
-    """Of the best fits the one that turns least, and of those the one that travels least."""
-    best = [placement for placement, fit in zip(placements, fits, strict=True) if fit >= max(fits) - equal]
+def _best(placements: list[Affine], fits: list[float], equal: float) -> list[Affine]:
+    return [placement for placement, fit in zip(placements, fits, strict=True) if fit >= max(fits) - equal]
+
+
+def _least_change(best: list[Affine], pictured: Observation) -> Affine:
+    """The one that turns least, and of those the one that travels least."""
     turns_rad = [abs(np.arctan2(placement[1, 0], placement[0, 0])) for placement in best]
     least = [
         placement for placement, turn in zip(best, turns_rad, strict=True) if turn < min(turns_rad) + _EQUAL_TURN_RAD

@@ -12,6 +12,7 @@ from app.models.frame import Frame
 from app.models.geometry import similarity
 from app.models.goal import FLATTEN, Goal
 from app.models.goals.alignment import align_goal, subgoal_shown
+from app.models.layout import Layout
 from app.models.observation import Observation
 from app.models.perception.flatness import height_levels_m, is_heap
 from app.models.perception.observe import observe
@@ -65,10 +66,10 @@ def after_flattening(goal: Goal, flat: Observation, heap: Observation) -> Goal:
     return replace(goal, subgoals=(flat_over(flat, heap), *goal.subgoals), flattens=True, vertex_cells=())
 
 
-def laid_on_flattened(goal: Goal, flat: Observation, current: Observation) -> Goal:
+def laid_on_flattened(goal: Goal, flat: Observation, current: Observation, layout: Layout | None = None) -> Goal:
     """The folds of a goal that begins with flattening, aligned to where the cloth has come to lie."""
     there = flat_over(flat, current)
-    folds = align_goal(replace(goal, subgoals=goal.subgoals[1:]), current, there)
+    folds = align_goal(replace(goal, subgoals=goal.subgoals[1:]), current, there, layout)
     return replace(folds, subgoals=(there, *folds.subgoals))
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.models.arrays import Floats, Indices, Mask, Points2
-from app.models.cloth.mesh import Mesh
+from app.models.cloth.mesh import Mesh, rectangle
 from app.models.cloth.overhead import draw_overhead
 from app.models.errors import BadInput
 from app.models.geometry import lifted
@@ -141,7 +141,10 @@ def _creases(ends_m: list[Points2]) -> tuple[Crease, ...]:
 
 
 def exact_recipe(name_or_path: str | Path) -> Recipe:
-    """What a goal means. A built-in towel fold joins corners and middles, whatever its recipe allows for thickness."""
+    """What a goal means. A built-in towel fold joins corners and middles, whatever its recipe allows for thickness.
+
+    An edge that its recipe turns one corner after the other is turned in one step.
+    """
     recipe = read_recipe(name_or_path)
     if name_or_path not in towel_goal_names():
         return recipe
@@ -150,4 +153,8 @@ def exact_recipe(name_or_path: str | Path) -> Recipe:
         [{key: (np.round(2 * np.array(at)) / 2).tolist() for key, at in move.items()} for move in step]
         for step in steps
     ]
+    paper = PaperFold.of(Recipe.model_validate({"steps": exact}), rectangle(1, 1, 9))
+    for number in reversed(range(len(exact))):
+        if not paper.steps[number]:
+            exact[number - 1] += exact.pop(number)
     return Recipe.model_validate({"steps": exact})

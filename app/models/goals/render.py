@@ -12,6 +12,7 @@ from app.models.cloth.sensor import SensorNoise
 from app.models.errors import BadInput, ClothOutOfView
 from app.models.garments.garment import BY_TYPE, GARMENTS
 from app.models.goal import Goal
+from app.models.goals.paper_fold import exact_recipe
 from app.models.goals.recipe import Recipe, Step, read_recipe, step_on
 from app.models.observation import Observation
 from app.models.perception.change import VISIBLE_MOVE_M
@@ -46,7 +47,7 @@ class RecipeSubgoal(Observation):
 
 def picture_recipe(name_or_path: str | Path, flat: Observation, detector_weights: Path | None = None) -> Goal:
     """The recipe carried out on a cloth like `flat`, where that lies. A garment's keypoints are found in `flat`."""
-    recipe = None if name_or_path == BY_TYPE else read_recipe(name_or_path)
+    recipe = None if name_or_path == BY_TYPE else exact_recipe(name_or_path)
     cloth, studio, marks = cloth_like(flat), Studio(flat), None
     if recipe is None or recipe.cloth != "towel":
         # torch takes seconds to import, and a towel does without.

@@ -20,6 +20,8 @@ class BuiltInPolicy(ABC):
 
     reads_truth = False
     """An oracle finds the simulated cloth in its context's setting. No other policy does."""
+    starts_over = False
+    """It would flatten a spoiled fold and make it anew."""
 
     @abstractmethod
     def act(self, context: Context) -> Proposal: ...

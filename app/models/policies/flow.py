@@ -14,6 +14,7 @@ from app.models.policies.transporter import GainPolicy
 from app.models.proposal import Call, Proposal, Verdict
 from app.models.tracking.context import Context
 from app.models.tracking.correction import next_action
+from app.models.tracking.likelihood import Likelihood
 from app.models.tracking.recipe_steps import RecipeFollower
 from app.models.tracking.target_state import TargetFinder
 
@@ -37,7 +38,7 @@ class NetworkPolicy(BuiltInPolicy):
 
 
 class FlowPolicy(NetworkPolicy):
-    """Tries the action and its neighbours on the twin first, and corrects only where that is expected to help."""
+    """Makes the paper fold that the sub-goal shows, and corrects only where the twin expects that to help."""
 
     def __init__(
         self, estimator: FlowEstimator, arms: int, flattener: BuiltInPolicy, recipes: RecipeFollower | None = None
@@ -53,12 +54,15 @@ class FlowPolicy(NetworkPolicy):
         layout = context.setting.layout
 
         def can_make(action: PickPlace) -> bool:
-            return self._arms == 2 and (layout is None or fits_together(action, layout))
+            return action.arms == 1 or (self._arms == 2 and (layout is None or fits_together(action, layout)))
 
-        action = next_action(context.twin, target, prediction.actions, can_make)
+        assert context.goal
+        action = next_action(
+            context.twin, target, Likelihood(context.goal, context.size_m), prediction.actions, can_make
+        )
         answer = partial(Proposal, layers=prediction.layers)
         if action is None:
-            return answer(verdict=Verdict(Call.STUCK, "No action that was tried on the twin brings it nearer."))
+            return answer(verdict=Verdict(Call.STUCK, "No action is expected to bring it nearer."))
         return answer(moves_for(action, context.observation))
 
 

@@ -25,7 +25,7 @@ class KeypointPolicy(FlowPolicy):
 
     def __init__(self, parts: Parts, only_garments: bool) -> None:
         """With `only_garments`, towels and goal pictures are folded as `flow` folds them."""
-        self._only_garments = only_garments
+        self._only_garments = self.starts_over = only_garments
         self._recipes = RecipeFollower(detector_for(parts.weights(KeypointNetwork)), towels=not only_garments)
         super().__init__(flow_estimator(parts), parts.arms, best_flattener(parts), self._recipes)
 

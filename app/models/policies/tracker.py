@@ -45,7 +45,8 @@ class Tracker(Policy):
         context, verdict, evidence = self._judge.assess(observation, goal, setting or Setting())
         done = verdict.call in (Call.REACHED, Call.UNSURE)
         proposal = Proposal((), evidence, verdict) if done else self._ask(context, verdict)
-        return replace(proposal, layers=(*proposal.layers, find_corners(observation)))
+        start_over = self._judge.spoiled and isinstance(self._policy, BuiltInPolicy) and self._policy.starts_over
+        return replace(proposal, layers=(*proposal.layers, find_corners(observation)), start_over=start_over)
 
     def decide(
         self, observation: Observation, goal: Goal | None, index: int, layout: Layout | None, truth: Cloth | None

@@ -62,10 +62,13 @@ class Attempt(Schema):
     match: float | None = None
     """The IoU of a real cloth with the ghost of its start."""
     measures: Measures | None = None
+    passed: bool | None = None
+    """Of a simulated fold, against the paper fold."""
+    gap_mm: float | None = None
     worst_mm: float | None = None
-    """Of a simulated fold: how far its worst point truly lies from its place."""
+    """How far its worst point truly lies from its place."""
     idle_mm: float | None = None
-    """Likewise, had nothing been done. A success leaves under half of that, however small the fold."""
+    """What doing nothing leaves of the measure that decides. A success leaves under half, however small the fold."""
     rating: bool | None = None
     rating_scripted: bool = False
 

@@ -18,7 +18,9 @@ class Rule(StrEnum):
     """What decides a trial's success."""
 
     COVERAGE = "coverage"
+    PAPER = "paper"
     TRUTH = "truth"
+    """Of studies from before the paper fold, which compared a fold with the simulator's run of its recipe."""
     RATING = "rating"
 
 
@@ -32,7 +34,7 @@ class Task(Schema):
     actions: int
     rule: Rule
     tolerance_m: float | None
-    """For the rule `TRUTH`."""
+    """Of a simulated fold. None is the limit that benchmarks set for its goal."""
 
 
 class Trial(Schema):
@@ -96,9 +98,11 @@ class Protocol(Schema):
         ]
 
     def _in_words(self, task: Task) -> str:
+        limit = f"{1000 * task.tolerance_m:g} mm" if task.tolerance_m else "the goal's limit"
         rule = {
             Rule.COVERAGE: f"coverage is above {self.study.rules.coverage:.0%}",
-            Rule.TRUTH: f"no point is over {1000 * (task.tolerance_m or 0):g} mm from its place, on a 30 cm side",
+            Rule.PAPER: f"no two points that the paper fold stacks are over {limit} apart, on a 30 cm side",
+            Rule.TRUTH: f"no point is over {limit} from its place, on a 30 cm side",
             Rule.RATING: "a blind rater says so",
         }
         return f"from {task.start}, in at most {task.actions} actions; a success if {rule[task.rule]}"

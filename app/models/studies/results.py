@@ -110,8 +110,8 @@ def compare(scored: list[Scored], seed: int) -> list[Comparison]:
 
 def _folding(protocol: Protocol, trial: Trial, attempt: Attempt, measures: Measures) -> dict[str, float]:
     task = protocol.tasks[trial.goal]
-    passed = bool(attempt.rating)
-    if task.tolerance_m and attempt.worst_mm is not None:
+    passed = bool(attempt.rating or attempt.passed)
+    if task.rule is Rule.TRUTH and task.tolerance_m and attempt.worst_mm is not None:
         passed = attempt.worst_mm <= min(1000 * task.tolerance_m, (attempt.idle_mm or float("inf")) / 2)
     success = passed and attempt.ending.is_orderly
     figures = {"success": success, "actions_to_finish": measures.actions if success else task.actions}

@@ -27,6 +27,7 @@ from app.models.tracking.verdict import (
     fold_shortfall,
     heap_verdict,
     is_another_cloth,
+    is_spoiled,
     is_stacked,
     missed_grasps,
     mm,
@@ -54,7 +55,9 @@ class Judge:
         self._made: list[PickPlace] = []
         """Since the last picture."""
         self._missed: tuple[int, ...] = ()
-        self._handled = self._astray = self._would_stray = False
+        self._handled = self._astray = False
+        self.spoiled = False
+        """The last action left the fold so far off that those after it would fail too, whatever they look like."""
 
     def executed(self, moves: Sequence[Move]) -> None:
         self._made.append(action := PickPlace.of(moves))
@@ -79,7 +82,7 @@ class Judge:
         if last and _same_picture(goal, last.goal):
             goal, tries = last.goal, last.tries + len(made)
         else:
-            self._astray = goal is not None and (self._astray or self._would_stray)
+            self._astray = goal is not None and (self._astray or self.spoiled)
         cloth, opened = (twin.cloth, twin.opened) if twin else (None, None)
         context = Context(observation, goal, self._flat, cloth, opened, tries, None, setting)
         layers: tuple[Layer, ...] = ()
@@ -119,13 +122,18 @@ class Judge:
         return f"The twin expects this action to fail: the outlines would agree to only {ghost.iou:.0%}."
 
     def _fold(self, context: Context) -> tuple[Verdict, tuple[Layer, ...]]:
-        seen, twin, size_m = context.observation, context.twin, context.size_m
+        seen, twin = context.observation, context.twin
         assert context.goal
         prediction, self._target = self._targets.update(context)
-        iou, mean_m = float(seen.iou(context.goal)), float(prediction.lengths_m.mean())
-        shortfall = fold_shortfall(context, prediction, self._target, iou)
-        gaps_m = self._target.gaps_m(twin) if twin and self._target and self._target.sure else prediction.lengths_m
-        self._would_stray = bool(shortfall and context.tries and gaps_m.max() > THRESHOLDS.astray * size_m)
+        iou, flow, target = float(seen.iou(context.goal)), prediction.flow, self._target
+        shortfall = fold_shortfall(context, prediction, target, iou)
+        if shortfall and context.tries and target and target.flap and target.sure:
+            # The picture shows how another cloth slid as it was folded. The exact fold of this one counts as well.
+            exact = self._estimator.read(seen, target.end, context.size_m)
+            if not fold_shortfall(context, exact, target, max(iou, Likelihood(seen, context.size_m).iou(target.end))):
+                prediction, shortfall = exact, None
+        mean_m = float(prediction.lengths_m.mean())
+        self.spoiled = bool(shortfall and context.tries and is_spoiled(context, prediction, self._target))
         call, reason = Call.REACHED, f"The mean flow is {mm(mean_m)} and the outlines agree to {iou:.0%}."
         if shortfall:
             call, reason = Call.REFINE if context.tries else Call.FOLD, shortfall
@@ -138,7 +146,7 @@ class Judge:
         elif context.tries > 1 and fold_shortfall(context, prediction, self._target, iou, strict=True):
             call, reason = Call.UNSURE, f"{reason} But a stack that took several actions may hide a pleat."
         coverage = seen.area_m2 / self._flat.area_m2 if self._flat else None
-        return Verdict(call, reason, iou, mean_m, coverage), (prediction.flow,)
+        return Verdict(call, reason, iou, mean_m, coverage), (flow,)
 
     def _flatness(self, context: Context) -> tuple[Context, Verdict]:
         seen, last = context.observation, self._last and self._last.heap
@@ -146,12 +154,12 @@ class Judge:
         handled = self._handled or bool(heap.areas_m2)
         another = is_another_cloth(seen, heap.registered, handled) if heap.registered else False
         heap = replace(heap, registered=None if another else heap.registered, will_fold=context.setting.will_fold)
-        verdict, self._target, self._would_stray = heap_verdict(heap), None, False
+        verdict, self._target, self.spoiled = heap_verdict(heap), None, False
         if another is None:
             verdict = replace(verdict, call=Call.UNSURE, reason=_SMALLER_OR_FOLDED)
         if verdict.call is Call.REACHED and self._flat and heap.registered is None:
             self.reset(seen)
-        elif verdict.call is Call.REACHED and self._twin and self._twin.cloth is None:
+        elif verdict.call is Call.REACHED and self._twin and (handled or self._twin.cloth is None):
             self._twin.start_from(seen)
         return replace(context, heap=heap), verdict
 

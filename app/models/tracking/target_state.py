@@ -1,26 +1,32 @@
 """A sub-goal as a state of the twin."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
-from app.models.arrays import Floats, Indices
-from app.models.cloth.folds import hull_corners, mirror_fold
+from app.models.arrays import Floats, Indices, Points2
+from app.models.cloth.folds import hull_corners
 from app.models.cloth.pbd import ParticleCloth
+from app.models.goals.creases import crease_between
+from app.models.goals.paper_fold import Crease
 from app.models.motion.primitives import PickPlace
 from app.models.networks.flow_estimator import FlowEstimator, FlowPrediction
 from app.models.observation import Observation
-from app.models.tracking.action_search import NOTHING, best_of, refined
+from app.models.tracking.action_search import NOTHING, best_of
 from app.models.tracking.context import Context
+from app.models.tracking.flap import Flap
 from app.models.tracking.likelihood import Likelihood
+from app.models.tracking.paper import Paper
 from app.models.tracking.recipe_steps import RecipeFollower
 from app.models.tracking.twin import matches
 
-_TARGET_ROLLOUTS = 10
 _MARGIN = 0.025
-"""The twin's creases have quirks of their own, so it overrules the network only for this gain in likelihood."""
+"""The twin's creases have quirks of their own, so a second reading of a picture must be more like it by this much."""
+_PAPER_MARGIN = 0.1
+"""The same, against a paper fold. A picture shows some cloth's slips, which are not to be copied."""
+_SAME_CREASE_RAD = np.radians(15)
 _UNMOVED = 0.025
 _CORNER_REACH = 0.06
 """In cloth sizes."""
@@ -35,10 +41,8 @@ class TargetState:
     end: ParticleCloth
     sure: bool
     """Whether the end matches the sub-goal's picture. If not, it is only the nearest that one action came."""
-
-    @property
-    def held(self) -> Indices:
-        return np.linalg.norm(self.start.positions_m[:, :2] - self.action.picks_m[:, None], axis=2).argmin(axis=1)
+    flap: Flap | None = None
+    """Where the sub-goal is a straight fold. Its paper is then the aim, and `end` only a forecast."""
 
     def begins_at(self, cloth: ParticleCloth) -> bool:
         return cloth.mesh is self.start.mesh and (
@@ -53,18 +57,40 @@ class TargetState:
     def holds_for(self, cloth: ParticleCloth) -> bool:
         return self.begins_at(cloth) or (self.sure and self.action.arms > 0 and cloth.mesh is self.start.mesh)
 
-    def gaps_m(self, cloth: ParticleCloth) -> Floats:
-        """How far each vertex is from where it belongs."""
-        return np.linalg.norm((cloth.positions_m - self.end.positions_m)[:, :2], axis=1)
+    @property
+    def held(self) -> Indices:
+        if self.flap:
+            return self.flap.held
+        return np.linalg.norm(self.start.positions_m[:, :2] - self.action.picks_m[:, None], axis=2).argmin(axis=1)
+
+    def wanted_m(self, cloth: ParticleCloth) -> Points2:
+        """Where each vertex belongs."""
+        return self.flap.wanted_m(cloth) if self.flap else self.end.positions_m[:, :2].astype(float)
+
+    def distances_m(self, cloth: ParticleCloth) -> Floats:
+        """How far each vertex is from there."""
+        return np.linalg.norm(cloth.positions_m[:, :2] - self.wanted_m(cloth), axis=1)
+
+    def gap_m(self, cloth: ParticleCloth) -> float:
+        """The worst. That of a paper fold counts the earlier creases too."""
+        return self.flap.after.gap_m(cloth) if self.flap else float(self.distances_m(cloth).max())
 
     def error_m(self, cloth: ParticleCloth) -> float:
         """One stray corner spoils a fold, so the worst gap counts beside the mean."""
-        gaps_m = self.gaps_m(cloth)
-        return float(gaps_m.mean() + 0.25 * gaps_m.max())
+        distances_m = self.flap.after.distances_m(cloth) if self.flap else self.distances_m(cloth)
+        return float(distances_m.mean()) + 0.25 * self.gap_m(cloth)
+
+    def paper_of(self, cloth: ParticleCloth) -> Paper:
+        """What the cloth is meant to be by now, for the next crease to start from."""
+        if self.flap and cloth.mesh is self.start.mesh:
+            for paper in (self.flap.after, self.flap.before)[:: -1 if self.begins_at(cloth) else 1]:
+                if paper.covers(cloth):
+                    return paper
+        return Paper.of(cloth)
 
 
 class TargetFinder:
-    """The judge has one, and so has each policy that plans on the twin. Like questions share their work."""
+    """The judge has one, and so has each policy that plans on the twin."""
 
     def __init__(self, estimator: FlowEstimator, recipes: RecipeFollower | None = None) -> None:
         self._estimator, self._recipes = estimator, recipes
@@ -79,13 +105,14 @@ class TargetFinder:
         if twin is None:
             self.target = None
         elif goal is not self._goal or self.target is None or not self.target.holds_for(twin):
+            likelihood = Likelihood(goal, size_m)
             if self._recipes and not context.tries and (step := self._recipes.step(context)):
-                end = twin.after(step)
-                self.target = TargetState(
-                    twin, step, end, matches(self._estimator, end, Likelihood(goal, size_m), size_m)
-                )
+                action, end, flap = step, twin.after(step), None
             else:
-                self.target = _search(self._estimator, twin, goal, prediction, size_m)
+                paper = self.target.paper_of(twin) if self.target else Paper.of(twin)
+                flap = _flap_shown(context, paper.laid_on(twin), prediction.actions[0])
+                action, end, flap = _likeliest(twin, likelihood, prediction.actions, flap)
+            self.target = TargetState(twin, action, end, matches(self._estimator, end, likelihood, size_m), flap)
         self._goal = goal
         return prediction, self.target
 
@@ -93,32 +120,40 @@ class TargetFinder:
 _predict = lru_cache(maxsize=2)(FlowEstimator.read)
 
 
-@lru_cache(maxsize=2)
-def _search(
-    estimator: FlowEstimator, cloth: ParticleCloth, goal: Observation, prediction: FlowPrediction, size_m: float
-) -> TargetState:
-    """Improve the network's action until the twin's result looks most like the sub-goal."""
-    likelihood = Likelihood(goal, size_m)
-    first, *others = _guesses(prediction.actions, cloth)
-    best, rival = (
-        best_of(cloth, [NOTHING, first], likelihood.error),
-        best_of(cloth, [NOTHING, *others], likelihood.error),
-    )
+def _flap_shown(context: Context, paper: Paper, predicted: PickPlace) -> Flap | None:
+    """The network knows how much cloth a crease takes up, and the outline gives its direction better."""
+    assert context.goal
+    pick_m, place_m = predicted.ends_m.mean(axis=1)
+    if np.linalg.norm(place_m - pick_m) < _CORNER_REACH * context.size_m:
+        return None
+    crease = Crease.between(pick_m, place_m)
+    edge = crease_between(context.observation, context.goal, context.size_m)
+    if edge and edge.towards @ crease.towards > np.cos(_SAME_CREASE_RAD):
+        crease = Crease(pick_m + edge.towards * (edge.towards @ (crease.point_m - pick_m)), edge.towards)
+    return Flap.over(crease, paper)
+
+
+def _likeliest(
+    cloth: ParticleCloth, likelihood: Likelihood, predicted: Sequence[PickPlace], flap: Flap | None
+) -> tuple[PickPlace, ParticleCloth, Flap | None]:
+    """The straight fold, unless doing nothing or one of the network's actions is clearly more like the picture."""
+    first, *others = (_at_corners(action, cloth) for action in predicted)
+    best, rival = (best_of(cloth, [NOTHING, *actions], likelihood.error) for actions in ([first], others))
     if rival.error < best.error - _MARGIN:
         best = rival
-    best = refined(cloth, best, likelihood.error, _TARGET_ROLLOUTS, _MARGIN)
-    return TargetState(cloth, best.action, best.result, matches(estimator, best.result, likelihood, size_m))
+    if flap:
+        straight = best_of(cloth, [flap.carry(cloth)], likelihood.error)
+        if straight.error < best.error + _PAPER_MARGIN * bool(best.action.arms):
+            return straight.action, straight.result, flap
+    return best.action, best.result, None
 
 
-def _guesses(actions: Sequence[PickPlace], cloth: ParticleCloth) -> Iterator[PickPlace]:
-    """Each of the network's actions with its picks on the twin's corners, and as a clean fold if that is another."""
+def _at_corners(action: PickPlace, cloth: ParticleCloth) -> PickPlace:
+    """With its picks on the twin's corners, where they are near."""
     points_m, size_m = cloth.positions_m[:, :2].astype(float), cloth.mesh.size_m
     corners_m = points_m[hull_corners(points_m, size_m)]
-    for action in actions:
-        gaps_m = np.linalg.norm(corners_m - action.picks_m[:, None], axis=2)
-        near = gaps_m.min(axis=1, keepdims=True) < _CORNER_REACH * size_m
-        action = PickPlace(np.where(near, corners_m[gaps_m.argmin(axis=1)], action.picks_m), action.places_m)
-        yield action.to(action.places_m)
-        clean = mirror_fold(corners_m, action.picks_m.mean(axis=0), action.places_m.mean(axis=0), size_m)
-        if clean.arms == 2 or action.arms == 2:
-            yield clean
+    gaps_m = np.linalg.norm(corners_m - action.picks_m[:, None], axis=2)
+    near = gaps_m.min(axis=1, keepdims=True) < _CORNER_REACH * size_m
+    return PickPlace(np.where(near, corners_m[gaps_m.argmin(axis=1)], action.picks_m), action.places_m).to(
+        action.places_m
+    )

@@ -26,7 +26,9 @@ class Thresholds:
     """Of its own step, a fold must have made at least this much, however small that is."""
     stacked_size: float = 0.6
     stacked_allowance: float = 1.7
-    """Folded to a third of its area or less, no cloth comes out the same twice. DRAPER allows as much more."""
+    """Folded to a third of its area, or in three layers, no cloth comes out the same twice. DRAPER allows as much."""
+    failing_gap: float = 0.15
+    """DRAPER's 45 mm on a 30 cm towel, between points that the paper fold lays on each other."""
     astray: float = 0.3
     """A sub-goal that is left with a point this far off spoils those after it, whatever they look like."""
     failing_iou: float = 0.7
@@ -50,12 +52,12 @@ def fold_shortfall(
     context: Context, prediction: FlowPrediction, target: TargetState | None, iou: float, strict: bool = False
 ) -> str | None:
     """An outline cannot tell a wrong fold of the right shape; flow and the twin can."""
-    size_m = context.size_m * (THRESHOLDS.stacked_allowance if is_stacked(context) and not strict else 1)
+    size_m = context.size_m * (1 if strict else _allowance(context, target))
     if (mean_m := float(prediction.lengths_m.mean())) > THRESHOLDS.mean_flow * size_m:
         return f"The cloth has {mm(mean_m)} to go, on average."
     worst_m, allowed_m, made = float(prediction.lengths_m.max()), THRESHOLDS.worst_gap * size_m, _share_made(context)
     if target and target.sure and context.twin:
-        gap_m, step_m = (float(target.gaps_m(cloth).max()) for cloth in (context.twin, target.start))
+        gap_m, step_m = (target.gap_m(cloth) for cloth in (context.twin, target.start))
         # The twin knows the hidden layers too. But its small flaps spring back, and those the outline shows better.
         if made is None or THRESHOLDS.step_share * step_m > allowed_m or gap_m > max(step_m, allowed_m):
             worst_m, made = max(worst_m, gap_m), 1 - gap_m / step_m if step_m > VISIBLE_MOVE_M else None
@@ -66,6 +68,19 @@ def fold_shortfall(
     if made is not None and made < THRESHOLDS.step_share:
         return f"Only {max(made, 0):.0%} of this step has been made."
     return None
+
+
+def is_spoiled(context: Context, prediction: FlowPrediction, target: TargetState | None) -> bool:
+    """Of a fold that falls short: by so much that it fails."""
+    if not (target and target.sure and context.twin):
+        return bool(prediction.lengths_m.max() > THRESHOLDS.astray * context.size_m)
+    limit = THRESHOLDS.failing_gap * _allowance(context, target) if target.flap else THRESHOLDS.astray
+    return target.gap_m(context.twin) > limit * context.size_m
+
+
+def _allowance(context: Context, target: TargetState | None) -> float:
+    thick = is_stacked(context) or (target and target.flap and target.flap.after.has_three_layers)
+    return THRESHOLDS.stacked_allowance if thick else 1.0
 
 
 def is_stacked(context: Context) -> bool:

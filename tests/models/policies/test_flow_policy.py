@@ -17,6 +17,7 @@ from app.models.cloth.mesh import rectangle
 from app.models.cloth.pbd import ParticleCloth
 from app.models.cloth.render import Scene
 from app.models.errors import BadInput
+from app.models.evaluation.fold_score import score_fold
 from app.models.goals.recipe import towel_goal_names
 from app.models.layers import FlowLayer, HeatLayer, KeypointLayer
 from app.models.motion.primitives import PickPlace
@@ -181,9 +182,11 @@ def test_nothing_that_a_policy_holds_leads_to_the_simulated_world():
 
 
 @pytest.mark.parametrize(("seed", "goal"), list(enumerate(towel_goal_names())))
-def test_every_built_in_fold_is_reached(seed, goal):
-    result = run_goal(Options(goal=goal, seed=seed, record=False))
-    assert result.reached and result.iou >= 0.9
+def test_every_built_in_fold_is_reached_and_is_the_paper_fold(seed, goal):
+    cell = build_cell("sim", seed)
+    result = run_goal(Options(cell=cell, goal=goal, record=False))
+    scores = score_fold(goal, cell.world.cloth.mesh, cell.world.cloth.positions_m)
+    assert result.reached and scores["success"] and scores["gap_mm"] < scores["limit_mm"] / 2
 
 
 @pytest.mark.parametrize("name", ["AllCornersInward", "DoubleTriangle"])

@@ -107,7 +107,7 @@ def test_a_study_is_frozen_as_a_rehearsal_and_leaves_the_live_study_its_folder(t
     report = command("report", folder)
     assert any("This is a rehearsal" in text for text in Page(report["report"]).texts)
     [attempt] = StudyStore.open(folder).attempts.values()
-    assert attempt.worst_mm < attempt.idle_mm / 2 and attempt.measures.motion_s > 10
+    assert attempt.passed and attempt.gap_mm < 45 < attempt.idle_mm and attempt.measures.motion_s > 10
     with pytest.raises(BadInput, match="frozen as a rehearsal"):
         command("study", study, "--out", folder)
     live = command("study", study)

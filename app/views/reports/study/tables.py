@@ -31,6 +31,7 @@ _HEADINGS = {
 }
 _FIGURES = list(_HEADINGS)
 _HEADINGS |= {"p": "p", "holm_p": "p, Holm", "worst_mm": "Worst point, mm", "sha256": "SHA-256", "figure": "Measure"}
+_HEADINGS |= {"gap_mm": "Gap, mm"}
 _SPREAD = "Successes have their 95% Wilson interval; the other figures are mean ± standard deviation."
 _table = partial(Table, headings=_HEADINGS)
 
@@ -169,7 +170,7 @@ def _policies(ledger: StudyStore) -> Table:
 def _trials(scored: Sequence[Scored]) -> Table:
     def row(each: Scored) -> Mapping[str, Any]:
         trial, attempt = each.trial, each.attempt
-        told = attempt.model_dump(include={"match", "worst_mm", "rating"}, exclude_none=True)
+        told = attempt.model_dump(include={"match", "gap_mm", "worst_mm", "rating"}, exclude_none=True)
         return {
             "trial": trial.number,
             "policy": each.policy,

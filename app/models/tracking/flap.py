@@ -1,0 +1,97 @@
+"""One straight fold: by which corners its flap is carried, where to, and how high."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from app.models.arrays import Floats, Indices, Mask, Points2
+from app.models.cloth.cloth import Cloth
+from app.models.goals.paper_fold import Crease
+from app.models.motion.primitives import PickPlace
+from app.models.tracking.paper import Paper
+
+
+class Style(NamedTuple):
+    """How a corner is carried, in shares of the move's length."""
+
+    lift: float
+    aside: float = 0.0
+    """Outwards of its place along the edge, which keeps the edge taut."""
+    short: float = 0.0
+
+
+class Styles(NamedTuple):
+    together: Style
+    first: Style
+    """Of two corners that are carried one after the other."""
+    second: Style
+
+
+# The best over random fabrics and sizes, so that they hold where the twin's fabric is not the cloth's.
+_SHEET = Styles(Style(0.32), Style(0.31, aside=0.02), Style(0.28, aside=0.05, short=-0.015))
+_STRIP = Styles(Style(0.35), Style(0.3, aside=0.09, short=0.07), Style(0.38, aside=0.04))
+"""An edge with a short way to go. Carried low, it would slide and not turn over."""
+_STACK = Styles(Style(0.24), Style(0.33, aside=0.1, short=0.1), Style(0.21, short=-0.05))
+"""A long flap of several layers. Carried high, it would lift its crease and drag the rest along."""
+_SHORT = 0.7
+"""In cloth sizes."""
+_EVEN = 0.75
+
+
+@dataclass(frozen=True, eq=False)
+class Flap:
+    before: Paper
+    crease: Crease
+    held: Indices
+    """One vertex or two."""
+
+    @classmethod
+    def over(cls, crease: Crease, paper: Paper) -> Flap | None:
+        """None where the crease does not cross the paper."""
+        if not len(paper.held(crease)) or crease.depths_m(paper.points_m).min() >= 0:
+            return None
+        crease = paper.snapped(crease)
+        return cls(paper, crease, paper.held(crease))
+
+    @cached_property
+    def after(self) -> Paper:
+        return self.before.folded(self.crease)
+
+    @cached_property
+    def staying(self) -> Mask:
+        return self.crease.depths_m(self.before.points_m) < 0
+
+    @cached_property
+    def lengths_m(self) -> Floats:
+        """Of each corner's whole move."""
+        return 2 * self.crease.depths_m(self.before.points_m[self.held])
+
+    @cached_property
+    def styles(self) -> Styles:
+        if self.lengths_m.max() < _SHORT * self.before.mesh.size_m:
+            return _STRIP if len(self.held) == 2 else _SHEET
+        return _STACK if self.before.is_stack(~self.staying) else _SHEET
+
+    @property
+    def order(self) -> list[int]:
+        """Of two corners that are carried one after the other. A stack's loose hems go before its crease."""
+        urgency = [self.before.spread_m(vertex) for vertex in self.held] if self.styles is _STACK else self.lengths_m
+        return np.argsort(urgency)[::-1].tolist()
+
+    def wanted_m(self, cloth: Cloth) -> Points2:
+        return self.after.wanted_m(cloth, self.staying)
+
+    def carry(self, cloth: Cloth) -> PickPlace:
+        """The whole fold in one action. Corners at unlike depths each get an arc of their own."""
+        action = PickPlace(cloth.positions_m[self.held, :2].astype(float), self.wanted_m(cloth)[self.held])
+        even = self.lengths_m.min() > _EVEN * self.lengths_m.max()
+        return action.to(action.places_m)._replace(lift_m=self.styles.together.lift * action.length_m if even else None)
+
+    def carry_corner(self, cloth: Cloth, corner: int, style: Style) -> PickPlace:
+        """One of the two, from where it now lies."""
+        places_m, length_m = self.wanted_m(cloth)[self.held], self.lengths_m[corner]
+        outwards, back = places_m[corner] - places_m[1 - corner], -self.crease.towards
+        place_m = places_m[corner] + length_m * (style.aside * outwards / np.linalg.norm(outwards) + style.short * back)
+        return PickPlace(cloth.positions_m[self.held[[corner]], :2].astype(float), place_m[None], style.lift * length_m)
