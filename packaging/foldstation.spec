@@ -11,7 +11,7 @@ sys.path.insert(0, str(root))
 # Drivers, export formats and child processes are imported by name, which the analysis cannot follow.
 modules = [".".join(path.relative_to(root).with_suffix("").parts) for path in root.glob("app/**/[!_]*.py")]
 resources = [path for path in root.glob("resources/**/*.*") if "__pycache__" not in path.parts]
-datas = [(str(path), str(Path("app", path.parent.relative_to(root)))) for path in resources]
+datas = [(str(path), str(Path("app", path.parent.relative_to(root)))) for path in (*resources, *root.glob("docs/*.md"))]
 datas += copy_metadata("foldstation", recursive=True)  # sessions record the versions
 
 # These extras load libraries or data of their own, or have their version asked.

@@ -49,10 +49,10 @@ def moment_of(turn: Turn) -> Moment:
     return Moment(*seen, result, outcomes.expected_result(step), outcomes.surprise(step))
 
 
-def surprises(recording: Recording, advance: Callable[[int], None]) -> dict[Step, float | None]:
+def harms(recording: Recording, advance: Callable[[int], None]) -> dict[Step, float | None]:
     found = {}
     for step in recording.steps:
-        found[step] = outcomes.surprise(step)
+        found[step] = outcomes.harm(step)
         advance(1)
     return found
 

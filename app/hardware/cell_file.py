@@ -263,6 +263,11 @@ def shipped_cells() -> list[str]:
     return sorted(path.stem for path in _SHIPPED.glob("*.yaml"))
 
 
+def shipped_cell_summary(name: str) -> str:
+    """The first sentence of the comment that its file begins with."""
+    return (_SHIPPED / f"{name}.yaml").read_text(encoding="utf-8").removeprefix("# ").partition(".")[0] + "."
+
+
 def example_cells() -> list[str]:
     """The shipped files of real cells."""
     return sorted(_made_up_poses())

@@ -46,6 +46,8 @@ class Proposal:
     verdict: Verdict = Verdict(Call.FOLD, "Not judged.")
     start_over: bool = False
     """The fold is spoiled: if no action mends it, the policy would rather flatten the cloth than go on."""
+    criterion: str = ""
+    """What the moves were chosen by, where that is not the heatmaps alone."""
 
     @property
     def reached(self) -> bool:

@@ -38,7 +38,7 @@ async def operate(cell, out):
         desk.hit("Esc")
         await desk.settle()
     await desk.close()
-    print(console.banners.stopped.text)
+    print(console.banners.stopped.title)
 
 
 if __name__ == "__main__":

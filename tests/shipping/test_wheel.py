@@ -16,7 +16,7 @@ def listing(folder):
 
 def test_the_wheel_holds_every_file_and_folds_from_another_folder(tmp_path):
     source, environment = tmp_path / "source", tmp_path / "environment"
-    for name in ("app", "resources"):  # a copy, since an earlier build's leftovers would enter the wheel
+    for name in ("app", "docs", "resources"):  # a copy, since an earlier build's leftovers would enter the wheel
         shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
@@ -25,9 +25,8 @@ def test_the_wheel_holds_every_file_and_folds_from_another_folder(tmp_path):
     subprocess.run([*pip, "wheel", *quietly, "--wheel-dir", tmp_path, source], check=True)
     subprocess.run([*pip, "--python", environment, "install", *quietly, *tmp_path.glob("*.whl")], check=True)
     (installed,) = environment.glob("lib/*/site-packages/app")
-    assert listing(installed) == listing(source / "app") | {
-        Path("resources") / p for p in listing(source / "resources")
-    }
+    beside = [*(source / "resources").rglob("*.*"), *source.glob("docs/*.md"), *source.glob("docs/*.py")]
+    assert listing(installed) == listing(source / "app") | listing(source) & {p.relative_to(source) for p in beside}
 
     # To save minutes, it borrows our libraries, though not the checkout, and the kernels that are compiled already.
     (installed.parent / "libraries.pth").write_text(sysconfig.get_path("purelib"))

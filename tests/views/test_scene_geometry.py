@@ -13,6 +13,7 @@ from app.models.layers import GhostLayer
 from app.models.layout import Box, open_table
 from app.models.obstacles import GRID, MARGIN_M, Obstacles
 from app.views.console.panels import scene_geometry as geometry
+from app.views.console.panels.feed import changed_share
 from app.views.console.panels.scene_shapes import box_surface, capsule_surface, rgba
 
 RED, GREEN, BLUE = "#ff0000", "#00ff00", "#0000ff"
@@ -67,9 +68,9 @@ def test_noise_is_no_change_but_a_small_thing_is():
     rng = np.random.default_rng(0)
     first, second = (Frame(intrinsics=TILTED.intrinsics, depth_m=rng.normal(0.7, 0.001, (240, 320))) for _ in range(2))
     second.depth_m[:40] = 0
-    assert not geometry.shows_change(second, first)
+    assert changed_share(second, first) < 0.001
     second.depth_m[100:116, 100:116] -= 0.03
-    assert geometry.shows_change(second, first)
+    assert changed_share(second, first) > 0.001
 
 
 def test_declared_and_seen_obstacles_stand_where_the_gate_has_them():

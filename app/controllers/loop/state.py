@@ -167,6 +167,8 @@ class State:
     arming_notes: tuple[str, ...] = ()
     replay: tuple[int, int] | None = None
     """The index of the frame that stands in for the camera, and the number of frames."""
+    frame_name: str = ""
+    """Of that frame's file or folder."""
     policy_name: str = ""
     session: Path | None = None
     armed: bool = False
@@ -317,7 +319,7 @@ class State:
         if self.not_cloth:
             return "Take the marked thing away and look again, or say that it is cloth."
         if self.phase is Phase.WAITING:
-            return "Lay the cloth flat and wholly in view, or correct the mask, then look again."
+            return "Lay the cloth flat and wholly in view, and look again. If it lies there already, click on it."
         if self.offer is not None and not self.can_confirm:
             return "The cell is disarmed. Clear the table of hands, then arm it."
         if self.recovery:
@@ -327,24 +329,28 @@ class State:
         if self.checking:
             return "Checking the arms' joints and links."
         if self.missed_grasp and self.offer:
-            return f"A grasp was missed. {self.missed_grasp} Confirm to retry, or drag the pick further onto the cloth."
+            return "Confirm to retry, or drag the pick further onto the cloth."
         if self.doubt and self.offer:
             return f"{self.doubt} Drag a pick or a place, or confirm it all the same."
         if self.moves:
-            return "Confirm the action, or drag a pick or a place." if self.offer else "Drag the move, or undo."
+            return (
+                "Confirm the action, or drag a pick or a place."
+                if self.offer
+                else "This action cannot be made. Drag a pick or a place, or undo."
+            )
         if self.captured is not None:
             how = "by clicking a pick and a place" if self.simulated else "by hand"
             return f"Make fold {len(self.captured)} {how} and capture it, or save the goal."
         if self.progress.finished:
             if self.progress.reached:
-                return "The goal is reached. Lay out a new towel, or choose another goal."
+                return "That was the last sub-goal. Lay out a new cloth, or choose another goal."
             return "The last sub-goal was not reached. Flatten and start again, or choose another goal."
         if self.proposal and self.proposal.reached:
             return "This sub-goal looks reached. Skip to the next, or click a pick and a place."
         if self.proposal and self.proposal.verdict.call is Call.STUCK:
-            return f"{self.proposal.verdict.reason} Click a pick and a place. {self._ways_on}"
+            return f"Click a pick and a place. {self._ways_on}"
         if self.proposal and self.proposal.verdict.call is Call.UNSURE:
-            return f"{self.proposal.verdict.reason} Check the cloth. {self._ways_on}"
+            return f"Check the cloth. {self._ways_on}"
         if self.goal and self.progress.exhausted:
             return f"{self.progress.limit} actions did not reach this sub-goal. {self._ways_on}"
         return "Click a pick on the cloth, then its place."
@@ -352,7 +358,7 @@ class State:
     @property
     def _ways_on(self) -> str:
         again = "" if self.progress.flattening else " If the fold is ruined, flatten and start again."
-        return f"You can repeat the sub-goal, skip it, or call it reached.{again}"
+        return f"You can repeat the sub-goal, skip it, or mark it as reached.{again}"
 
 
 _PLAIN_ADVICE = {
@@ -360,5 +366,5 @@ _PLAIN_ADVICE = {
     Phase.THINKING: "Looking at the cloth.",
     Phase.DESIGNING: "Drag a point of the cloth, or draw a fold line. Save the recipe when it is done.",
     Phase.MOVING: "The arms are moving. Keep clear.",
-    Phase.STOPPED: "Motion is stopped. Check the cell, then release the stop.",
+    Phase.STOPPED: "Check the cell, then release the stop.",
 }

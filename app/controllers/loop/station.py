@@ -89,6 +89,7 @@ class Station:
                 "offer": permit and permit.number,
                 "obstacles": gate.obstacles,
                 "replay": (camera.index, camera.count) if isinstance(camera, ReplayCamera) else None,
+                "frame_name": camera.frame_name if isinstance(camera, ReplayCamera) else "",
             }
         if known["stopped"]:
             changes |= {"unattended": False, "recovery": None}

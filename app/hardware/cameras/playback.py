@@ -2,6 +2,7 @@
 
 import asyncio
 import multiprocessing
+import os
 from collections.abc import Generator
 from dataclasses import replace
 from multiprocessing.connection import Connection
@@ -31,6 +32,12 @@ class ReplayCamera(Camera):
     @property
     def count(self) -> int:
         return len(self._paths)
+
+    @property
+    def frame_name(self) -> str:
+        """With as many of its folders as tell it from the others."""
+        shared = Path(os.path.commonpath([self._paths[0].parent, self._paths[-1].parent]))
+        return self._paths[self.index].relative_to(shared).as_posix()
 
     async def connect(self) -> None:
         await self.show(0)

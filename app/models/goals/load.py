@@ -19,6 +19,20 @@ from app.models.perception.observe import observe
 _NAMES_SHOWN = 60
 
 
+class SeveralGoals(BadInput):
+    """A folder of goals, where one was asked for."""
+
+    names: list[str]
+    """Any of them, added to the folder's path, gives that goal."""
+
+    @classmethod
+    def of(cls, folder: Path, names: list[str]) -> SeveralGoals:
+        shown = ", ".join(names[:_NAMES_SHOWN]) + ", …" * (len(names) > _NAMES_SHOWN)
+        error = cls(f"{folder} holds {len(names)} goals; add the name of one to the path: {shown}.")
+        error.names = names
+        return error
+
+
 @dataclass(frozen=True)
 class GoalPaths:
     """Where a goal's frames are."""
@@ -33,7 +47,7 @@ def find_goal(path: Path) -> GoalPaths:
     path = path.resolve()
     if goals := _flownet_goals(path):
         if len(goals) > 1:
-            raise _several(path, [goal.name for goal in goals])
+            raise SeveralGoals.of(path, [goal.name for goal in goals])
         start = softgym.start_picture(goals[0].pictures[0].parent.parent)
         return GoalPaths(goals[0].name, _up_to(path, goals[0].pictures), start)
     if path.is_file() and path.parent != (layout := softgym.layout_folder(path.parent)):
@@ -43,7 +57,7 @@ def find_goal(path: Path) -> GoalPaths:
     frames = list_frames(path)
     groups = {frame.parent for frame in frames}
     if len(groups) > 1:
-        raise _several(path, sorted({str(softgym.layout_folder(group).relative_to(path)) for group in groups}))
+        raise SeveralGoals.of(path, sorted({str(softgym.layout_folder(group).relative_to(path)) for group in groups}))
     first = frames[0]
     has_start = len(frames) > 1 and (is_start(first) or softgym.is_foldsformer_start(first) or opens_episode(first))
     name = path.stem if path.is_file() else softgym.layout_folder(path).name
@@ -72,13 +86,6 @@ def _up_to(chosen: Path, pictures: tuple[Path, ...]) -> tuple[Path, ...]:
     """A chosen picture with the steps before it, without which it cannot be folded; all if none was chosen."""
     stems = [softgym.picture_stem(picture) for picture in pictures]
     return pictures[: stems.index(softgym.picture_stem(chosen)) + 1] if chosen.is_file() else pictures
-
-
-def _several(path: Path, names: list[str]) -> BadInput:
-    more = ", …" if len(names) > _NAMES_SHOWN else ""
-    return BadInput(
-        f"{path} holds {len(names)} goals; add the name of one to the path: {', '.join(names[:_NAMES_SHOWN])}{more}."
-    )
 
 
 def load_goal(

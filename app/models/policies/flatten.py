@@ -47,6 +47,7 @@ def _depths(mask: Mask) -> Floats:
 
 # Lengths are in cloth sizes, and costs in the unit of scores.
 _SAME_ACTION = 0.06
+_CRITERION = "the score of the whole drag, among those in reach that it had not tried"
 _COST_PER_SHORTENING = 25.0
 _COST_PER_STRAYING = 12.0
 _OFF_CLOTH = 0.04
@@ -112,7 +113,7 @@ class Flattener(BuiltInPolicy):
             on_cloth = seen.distance_to_cloth_m(ends_m[0]) < _OFF_CLOTH * size_m and region.around_m(ends_m).min() > 0
             if sound and on_cloth and not _among(ends_m, heap.fruitless, size_m):
                 action = region.lowered(drag(ends_m[0], ends_m[1], found.arc(index), size_m))
-                return Proposal(moves_for(action, seen), found.layers_for(ends_m[0]))
+                return Proposal(moves_for(action, seen), found.layers_for(ends_m[0]), criterion=_CRITERION)
         return _stuck(found.layers)
 
 

@@ -60,7 +60,7 @@ class FlowPolicy(NetworkPolicy):
         action = next_action(
             context.twin, target, Likelihood(context.goal, context.size_m), prediction.actions, can_make
         )
-        answer = partial(Proposal, layers=prediction.layers)
+        answer = partial(Proposal, layers=prediction.layers, criterion="the best result on the twin")
         if action is None:
             return answer(verdict=Verdict(Call.STUCK, "No action is expected to bring it nearer."))
         return answer(moves_for(action, context.observation))

@@ -38,7 +38,8 @@ class KeypointPolicy(FlowPolicy):
         try:
             if context.twin:
                 layer, proposal = _layer(goal, self._recipes.marks(context), context.twin), super()._fold(context)
-                return replace(proposal, layers=(*proposal.layers, layer))
+                criterion = proposal.criterion if context.tries else "the recipe's keypoints"
+                return replace(proposal, layers=(*proposal.layers, layer), criterion=criterion)
             begun = context.flat is not None and (goal.index or context.tries)
             return super()._fold(context) if begun else self._first_step(context, goal)
         except NoGarment as reason:

@@ -83,4 +83,5 @@ class Tracker(Policy):
         moves = tuple(answer.moves)
         if answer.verdict.call is Call.STUCK:
             verdict = replace(verdict, call=Call.STUCK, reason=f"{verdict.reason} {answer.verdict.reason}")
-        return Proposal(moves, tuple(answer.layers), replace(verdict, doubt=self._judge.doubt(moves, verdict)))
+        verdict = replace(verdict, doubt=self._judge.doubt(moves, verdict))
+        return Proposal(moves, tuple(answer.layers), verdict, criterion=answer.criterion)

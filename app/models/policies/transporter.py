@@ -45,7 +45,8 @@ class OneArmPolicy(Flattener):
         observation = context.observation
         found = self._asked(Views(observation, context.goal, context.size_m, self._network.cells), None)
         pick_m, place_m = found.ends_m[found.scores.argmax()]
-        return Proposal(moves_for(PickPlace(pick_m[None], place_m[None]), observation), found.layers_for(pick_m))
+        moves = moves_for(PickPlace(pick_m[None], place_m[None]), observation)
+        return Proposal(moves, found.layers_for(pick_m), criterion="the odds of pick and place together, and length")
 
     def drags(self, heap: Heap, setting: Setting) -> Choices:
         return self._asked(Views(heap.observation, heap.flat, heap.flat.size_m, self._network.cells), heap)

@@ -33,6 +33,19 @@ def surprise(step: Step) -> float | None:
     return 1 - float(after.iou(expected)) if after and expected else None
 
 
+def harm(step: Step) -> float | None:
+    """Of a fold: the IoU with its sub-goal that is still missing, with any that it lost counted twice.
+
+    Of flattening, which takes many steps: the coverage that it lost. Without a goal, the surprise.
+    """
+    before, after, subgoal = step.before, step.after, step.turn.subgoal
+    if not (before and after and subgoal):
+        return surprise(step)
+    if step.turn.flattening:
+        return max(0.0, (before.area_m2 - after.area_m2) / subgoal.area_m2)
+    return 1 - (now := float(after.iou(subgoal))) + max(0.0, float(before.iou(subgoal)) - now)
+
+
 def true_cloth(turn: Turn) -> ParticleCloth:
     """For an oracle."""
     if (truth := turn.event(Truth)) is None:

@@ -124,7 +124,7 @@ class Turn:
     def title(self) -> str:
         step = self.step
         action = f"Step {step.number}{', edited' * step.edited}: {step.outcome}" if step else "No action"
-        subgoal = self.goal_name and f"sub-goal {self.subgoal_index + 1}"
+        subgoal = self.goal_name and f"{self.goal_name}, sub-goal {self.subgoal_index + 1}"
         return " · ".join(filter(None, [action, self.policy_name, subgoal]))
 
     @property

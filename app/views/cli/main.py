@@ -16,6 +16,7 @@ from app.views.cli import (
     demos,
     doctor,
     export,
+    figure,
     generate,
     keypoints,
     predict,
@@ -47,6 +48,7 @@ cli.command()(keypoints.keypoints)
 cli.command()(show.show)
 cli.command()(replay.replay)
 cli.command()(export.export)
+cli.command()(figure.figure)
 cli.command()(calibrate.calibrate)
 cli.command()(doctor.doctor)
 cli.command()(bench.bench)

@@ -12,7 +12,8 @@ from PySide6.QtWidgets import QHBoxLayout, QMenu, QMenuBar, QPushButton, QWidget
 
 from app.controllers.loop.state import State
 from app.models.errors import FoldstationError
-from app.views.console.labels import key_name, plain_label
+from app.views.console.labels import key_name, plain_label, plain_tip
+from app.views.console.screen import is_narrow
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Actions:
         self._actions: dict[str, tuple[Command[Any], QAction]] = {}
         self._tasks: dict[str, asyncio.Future[None]] = {}
         self.menus: dict[str, QMenu] = {}
+        self._unlisted: list[tuple[str, QAction]] = []
 
     def __getitem__(self, name: str) -> QAction:
         return self._actions[name][1]
@@ -47,7 +49,19 @@ class Actions:
                 for command in group:
                     self.add(menu, command)
 
-    def add(self, menu: QMenu, command: Command[Any]) -> QAction:
+    def add_unlisted(self, topics: Mapping[str, Sequence[Command[Any]]]) -> None:
+        """These stand in no menu. They have their keys, and can be searched for."""
+        self._unlisted += [(topic, self.add(self._window, each)) for topic, group in topics.items() for each in group]
+
+    def by_topic(self) -> list[tuple[str, QAction]]:
+        topics = [title.replace("&", "") for title in self.menus]
+        listed = [
+            (topic, each) for topic, menu in zip(topics, self.menus.values(), strict=True) for each in menu.actions()
+        ]
+        every = [(topic, action) for topic, action in listed + self._unlisted if not action.isSeparator()]
+        return sorted(every, key=lambda each: topics.index(each[0]))
+
+    def add(self, menu: QWidget, command: Command[Any]) -> QAction:
         action = QAction(command.text, self._window, autoRepeat=False, checkable=command.checked is not None)
         action.setShortcuts(QKeySequence.listFromString(command.keys))
         action.triggered.connect(lambda: self.start(command.name, lambda: command.run(self._window)))
@@ -83,13 +97,15 @@ class CommandButton(QPushButton):
     """It never has the keyboard's focus, so Space cannot press it, and a double click counts once."""
 
     def __init__(self, action: QAction, tone: str = "", text: str = "", flat: bool = False) -> None:
-        """A flat one is no taller than a line of text."""
+        """A flat one fits in a banner."""
         super().__init__()
         self.setAccessibleName(action.text())
         self._row = QHBoxLayout(self)
-        self._row.setContentsMargins(10, 0 if flat else 6, 7, 0 if flat else 6)
+        self._row.setContentsMargins(10, 3 if flat else 6, 7, 3 if flat else 6)
         self._row.addWidget(plain_label(text or action.text()))
-        self._row.addWidget(plain_label(key_name(action), "key"))
+        if key_name(action) and not is_narrow(self):
+            self._row.addWidget(plain_label(key_name(action), "key"))
+        self.setToolTip(plain_tip(f"{action.text().rstrip('…')}  {key_name(action)}"))
         self.setObjectName("command")
         self.setProperty("tone", tone)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)

@@ -13,7 +13,6 @@ from app.models.errors import BadInput, StorageFault
 from app.models.layout import Mode
 from app.views.console import dialogs
 from app.views.console.host import Host
-from app.views.console.key_help import KeyHelp
 
 
 def arming(state: State) -> tuple[str, str, str]:
@@ -85,11 +84,6 @@ async def open_goal_file(console: Host) -> None:
         console.folding.choose_goal(path)
 
 
-async def open_goal_folder(console: Host) -> None:
-    if folder := await dialogs.ask_folder(console, "Open a goal folder"):
-        console.folding.choose_goal(folder)
-
-
 async def save_goal(console: Host) -> None:
     if console.state.design:
         if path := await dialogs.ask_new_path(console, "Save the goal as a new recipe", f"{_stamped('fold')}.yaml"):
@@ -110,10 +104,6 @@ async def save_screenshot(console: Host) -> None:
 async def open_session_folder(console: Host) -> None:
     if not QDesktopServices.openUrl(QUrl.fromLocalFile(str(console.state.session))):
         raise BadInput(f"This desktop has no file browser. The session is in {console.state.session}.")
-
-
-async def show_keys(console: Host) -> None:
-    await dialogs.answered(KeyHelp(list(console.commands.menus.values()), console))
 
 
 def _stamped(name: str) -> str:

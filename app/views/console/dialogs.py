@@ -48,6 +48,12 @@ async def ask_consent(parent: QWidget, title: str, question: str, consent: str) 
     return box.clickedButton() is agree
 
 
+async def tell(parent: QWidget, title: str, text: str) -> None:
+    box = QMessageBox(QMessageBox.Icon.NoIcon, title, text, QMessageBox.StandardButton.Close, parent)
+    box.setOption(QMessageBox.Option.DontUseNativeDialog)
+    await answered(box)
+
+
 async def ask_file(parent: QWidget, title: str, kinds: str) -> Path | None:
     dialog = _file_dialog(parent, title)
     dialog.setFileMode(QFileDialog.FileMode.ExistingFile)

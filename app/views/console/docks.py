@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from platformdirs import user_config_path
-from PySide6.QtCore import QSettings, QSize, Qt
+from PySide6.QtCore import QSettings, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QWidget
 
@@ -15,9 +15,10 @@ from app.views.console.panels.layers import EvidencePanel, FlowPanel, HeatPanel,
 from app.views.console.panels.progress import ProgressPlot, Timeline
 from app.views.console.panels.scene import ScenePanel
 from app.views.console.panels.strip import SubgoalStrip
+from app.views.console.screen import size_for_screen
 
 type Panel = DepthPanel | EvidencePanel | SubgoalStrip | Timeline | ProgressPlot | ScenePanel
-_LARGEST_FIRST_SIZE = QSize(1920, 1080)
+_LARGEST_FIRST_SIZE = 1920, 1080
 _ROOM_FOR_SCENE_PX = 1800
 """A narrower window starts without the 3-D panel."""
 _ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
@@ -76,7 +77,7 @@ class Docks:
 
     def restore(self) -> None:
         if not self._window.restoreGeometry(self._settings.value("geometry") or b""):
-            self._window.resize(self._window.screen().availableSize().boundedTo(_LARGEST_FIRST_SIZE))
+            size_for_screen(self._window, *_LARGEST_FIRST_SIZE)
         self.arrange()
         self._window.restoreState(self._settings.value("docks") or b"")
 

@@ -8,13 +8,24 @@ from app.models.layout import Mode
 from app.views.console import dialogs
 from app.views.console.choices import list_choices
 from app.views.console.host import Host
-from app.views.console.snapshot import save_view
 
 
 def demonstrate(console: Host) -> None:
     from app.views.console.demonstrations.window import DemonstrationWindow
 
     (console.findChild(DemonstrationWindow) or DemonstrationWindow(console)).bring_forward()
+
+
+def open_manual(console: Host) -> None:
+    from app.views.console.manual import ManualWindow
+
+    (console.findChild(ManualWindow) or ManualWindow(console)).bring_forward()
+
+
+async def show_version(console: Host) -> None:
+    from app.views.console.manual import version_line
+
+    await dialogs.tell(console, "About Foldstation", f"{version_line()}.\nIt is free software, under the MIT licence.")
 
 
 async def train(console: Host) -> None:
@@ -31,8 +42,15 @@ def replay_this_session(console: Host) -> None:
     _show(console, console.state.session)
 
 
-async def save_pointed_view(console: Host) -> None:
-    await save_view(console.shared_view.last_pointed)
+async def save_figure(console: Host) -> None:
+    """Of the cloth and the moves as they are on show."""
+    from app.views.console import figure_dialog
+    from app.views.reports.scenes import Scene
+
+    state = console.state
+    assert state.observation
+    layers = (*(state.proposal.layers if state.proposal else ()), *filter(None, [state.ghost]))
+    await figure_dialog.save_figure(console, [Scene("", state.observation, state.subgoal, state.moves, layers)])
 
 
 def _show(console: Host, folder: Path | None) -> None:

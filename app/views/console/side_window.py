@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QHBoxLayout, QMenu, QMenuBar, QVBoxLayout, QWidget
 
 from app.views.console.actions import Actions, Command, CommandButton
 from app.views.console.labels import ElidedLabel
+from app.views.console.screen import show_on_screen, size_for_screen
 from app.views.console.theme import set_tone
 
 
@@ -26,7 +27,7 @@ class SideWindow(QWidget):
         column.addLayout(self.body, 1)
         column.addWidget(self.news)
         self.setWindowTitle(f"Foldstation – {title}")
-        self.resize(1200, 680)
+        size_for_screen(self, 1200, 680)
 
     def button(
         self, name: str, text: str, keys: str, run: Callable[[], Awaitable[None]], tone: str = ""
@@ -48,7 +49,7 @@ class SideWindow(QWidget):
         set_tone(self.news, "danger" if is_error else "")
 
     def bring_forward(self) -> None:
-        self.show()
+        show_on_screen(self)
         self.raise_()
         self.activateWindow()
 

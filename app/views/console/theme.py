@@ -18,7 +18,7 @@ CANVAS = "#101317"
 INK = "#ffffff"
 ARM_COLORS = ("#ffe14d", "#35c8ff")
 OUTLINE = "#5cf2a0"
-GHOST = "#e3d4ff"
+GHOST = "#c08cff"
 REFUSED = "#ff6b6b"
 
 CALL_TONES = {

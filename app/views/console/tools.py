@@ -7,11 +7,11 @@ class Tool(Enum):
     """Each value is the hint that is shown while the tool is in use."""
 
     MOVES = ""
-    ON_CLOTH = "Mask: click what is cloth. Press 1 when done."
-    OFF_CLOTH = "Mask: click what is not cloth. Press 1 when done."
-    REGION = "Mask: drag a box around the region to look in."
-    FOLD_DRAG = "Drag a point of the cloth to its place."
-    FOLD_LINE = "Draw a fold line across the cloth."
+    ON_CLOTH = "Click what is cloth, to correct the mask. Press 1 when done."
+    OFF_CLOTH = "Click what is not cloth, to correct the mask. Press 1 when done."
+    REGION = "Drag a box around the region in which to look for the cloth."
+    FOLD_DRAG = "Drag a point of the cloth to its place. Save the goal when it is done."
+    FOLD_LINE = "Draw a fold line across the cloth. Save the goal when it is done."
 
     @property
     def designs(self) -> bool:

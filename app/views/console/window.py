@@ -3,31 +3,29 @@
 import asyncio
 from pathlib import Path
 
-import numpy as np
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
 
 from app.controllers.folding import Folding
-from app.controllers.loop.state import Phase, State
+from app.controllers.loop.state import State
 from app.controllers.options import Options
 from app.models.camera import Intrinsics
 from app.models.frame import Frame
-from app.models.geometry import lifted
 from app.views.console.actions import Actions
 from app.views.console.banners import Banners
 from app.views.console.canvas.canvas import SharedView
-from app.views.console.choices import list_choices
-from app.views.console.commands import MENUS
+from app.views.console.choosing import use_goal_at
+from app.views.console.commands import MENUS, UNLISTED
 from app.views.console.docks import Docks
 from app.views.console.host import Host
 from app.views.console.keys import KeyGuard
 from app.views.console.panels.camera import CameraPanel
 from app.views.console.panels.feed import LiveFeed
+from app.views.console.screen import show_on_screen
 from app.views.console.side_window import SideWindow
 from app.views.console.status_line import StatusLine
 from app.views.console.theme import Theme, apply_palette, desktop_theme, icon, style_sheet
 from app.views.console.tools import Tool
 from app.views.console.top_bar import TopBar
-from app.views.console.training.listing import show_cards
 
 
 class Console(Host):
@@ -40,17 +38,20 @@ class Console(Host):
 
         self.shared_view = SharedView(self)
         self.commands = Actions(self, lambda error: self.banners.show_error(error))
-        self.commands.add_menus(self.menuBar(), MENUS)
+        self.status = StatusLine()
+        self.commands.add_menus(self.status.menus, MENUS)
+        self.commands.add_unlisted(UNLISTED)
         self.camera = CameraPanel(self.shared_view, self.folding)
-        self.banners: Banners = Banners(self.camera, self.commands)
+        self.camera.finds_cloth = True
+        self.banners: Banners = Banners(self.commands)
         self.docks = Docks(self, self.shared_view, self.commands.menus["&View"], lambda: self.folding.cell)
-        self.top_bar = TopBar(self.folding, self.commands)
-        self.status = StatusLine(self.commands)
+        self.top_bar = TopBar(self.commands)
         self.feed = LiveFeed(self.folding.frame, self)
         self.setCentralWidget(self.camera)
         self.addToolBar(self.top_bar)
         self.top_bar.toggleViewAction().setVisible(False)
-        self.setStatusBar(self.status)
+        self.setMenuWidget(self.status)
+        self.setStatusBar(self.banners)
         self.setWindowIcon(icon("foldstation"))
         self.setAcceptDrops(True)
 
@@ -67,17 +68,15 @@ class Console(Host):
     async def operate(self) -> None:
         """Shows the console until it is closed, then ends the session and lets go of the devices."""
         with KeyGuard(self.folding.stop, self):
-            self.show()
+            show_on_screen(self)
             self.activateWindow()  # A bare X server gives no window the keyboard by itself.
             self.folding.open()
             self.feed.start()
-            listing = asyncio.ensure_future(self._offer_choices())
             try:
                 await self._closed.wait()
             finally:
                 self.feed.stop()
                 self.camera.keypoints.stop()
-                listing.cancel()
                 self.commands.cancel()
                 await self.folding.close()
                 for window in self.findChildren(SideWindow):
@@ -92,10 +91,7 @@ class Console(Host):
             self.shared_view.zoom_to_whole(self._lens.width, self._lens.height)
 
     def zoom_to_cloth(self) -> None:
-        """Takes in the sub-goal too, since that is where the cloth is going."""
-        if observation := self.state.observation:
-            outlines_m = [each.outline_m for each in (observation, self.state.subgoal) if each]
-            self.shared_view.zoom_to(observation.viewpoint.to_pixels(lifted(np.vstack(outlines_m))), margin=0.2)
+        self.shared_view.zoom_to_cloth()
 
     def set_theme(self, theme: Theme) -> None:
         apply_palette(theme)
@@ -114,15 +110,8 @@ class Console(Host):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.folding.choose_goal(Path(event.mimeData().urls()[0].toLocalFile()))
-
-    async def _offer_choices(self) -> None:
-        while self.state.phase is Phase.STARTING:  # Its imports would hold up the first frame.
-            await asyncio.sleep(0.05)
-        choices = await asyncio.to_thread(list_choices)
-        for chooser, names in zip((self.top_bar.cell, self.top_bar.policy, self.top_bar.goal), choices, strict=True):
-            chooser.offer(names)
-        await show_cards(self.top_bar.policy)
+        path = Path(event.mimeData().urls()[0].toLocalFile())
+        self.commands.start("drop", lambda: use_goal_at(self, path))
 
     def _follow_desktop(self) -> None:
         self.set_theme(desktop_theme())
@@ -134,15 +123,17 @@ class Console(Host):
             self.camera.tool = Tool.FOLD_DRAG if state.design else Tool.MOVES
         self.setWindowTitle(" – ".join(filter(None, ["Foldstation", state.mode])))
         self.commands.refresh(state)
-        for view in (self.top_bar, self.camera, self.banners, self.docks, self.status):
+        for view in (self.top_bar, self.camera, self.docks, self.status):
             view.show_state(state)
+        self.banners.show_state(state, self.camera.tool.value)
+        self.shared_view.follow_cloth(state)
         if asks:
             self.commands["depth_unit"].trigger()
 
     def _show_frame(self, frame: Frame) -> None:
         if frame.intrinsics != self._lens:
             self._lens = frame.intrinsics
-            self.zoom_to_picture()
+            self.shared_view.begin_with(frame.intrinsics)
         self.camera.show_frame(frame)
         if self.docks.depth.isVisible():
             self.docks.depth.show_frame(frame)

@@ -13,6 +13,7 @@ from app.models.records.recording import Recording
 from app.models.records.steps import Turn
 from app.views.reports import drawing
 from app.views.reports.figure import draw_proposal
+from app.views.reports.scenes import scene_of
 
 _CODECS = {".mp4": "mp4v", ".webm": "VP90"}
 _WIDTH_PX, _HEIGHT_PX = 1920, 768
@@ -39,11 +40,9 @@ def write_video(recordings: Sequence[Recording], path: Path) -> Generator[int]:
 
 
 def _page(turn: Turn) -> ColorImage:
-    seen, proposal, step = turn.observation, turn.proposal or Proposal(), turn.step
-    assert seen
-    ghosts = [ghost] if step and (ghost := step.expected) else []
-    shown = Proposal(step.moves if step else proposal.moves, (*proposal.layers, *ghosts), proposal.verdict)
-    figure = drawing.titled(draw_proposal(seen, turn.subgoal, shown), turn.title)
+    scene, verdict = scene_of(turn), turn.verdict or Proposal().verdict
+    shown = Proposal(scene.moves, scene.layers, verdict)
+    figure = drawing.titled(draw_proposal(scene.observation, scene.goal, shown), turn.title)
     zoom = min(1.0, _WIDTH_PX / figure.shape[1], _HEIGHT_PX / figure.shape[0])
     figure = cv2.resize(figure, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
     page = np.full((_HEIGHT_PX, _WIDTH_PX, 3), 255, np.uint8)

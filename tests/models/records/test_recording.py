@@ -10,7 +10,7 @@ from app.models.goal import Goal
 from app.models.layers import FlowLayer, GhostLayer, HeatLayer, KeypointLayer
 from app.models.proposal import Call
 from app.models.records.listing import last_picture, list_sessions
-from app.models.records.outcomes import flow_error, surprise
+from app.models.records.outcomes import flow_error, harm, surprise
 from app.models.records.reading import read_events
 from app.models.records.recording import read_recording
 from app.models.records.session import DATABASE, Session
@@ -120,3 +120,16 @@ def test_the_list_finds_sessions_at_any_depth_with_all_that_they_used(tmp_path):
     assert (old.steps, *old.facets.values()) == (2, ["flow"], ["double-triangle"], [], ["reached"], ["pick"])
     assert (trial.steps, *trial.facets.values()) == (0, ["flow", "human"], [], ["about 30 cm"], ["not complete"], [])
     assert last_picture(trial.folder).mask.sum() == 3 * 16
+
+
+def test_a_step_that_failed_as_it_was_forecast_to_is_no_surprise_but_did_most_harm(tmp_path):
+    def step(number, columns):
+        seen = patch(columns)
+        ghost = GhostLayer("Expected", seen.grid, seen.mask, seen.height_m, None)
+        return propose(), *act(number), ("expected", {"step": number, "ghost": ghost})
+
+    goal = "goal", {"name": "g", "goal": Goal("g", (patch(4),))}
+    events = look(patch(8)), goal, *step(1, 16), look(patch(16)), *step(2, 8), look(patch(4))
+    failed, lucky = read_recording(record(tmp_path, *events)).steps
+    assert [surprise(failed), surprise(lucky)] == pytest.approx([0, 0.5])
+    assert [harm(failed), harm(lucky)] == pytest.approx([0.75 + 0.25, 0])

@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QListView
+from PySide6.QtWidgets import QApplication, QDialog, QLineEdit
 
 from app.models.geometry import lifted, transform
 
@@ -112,7 +112,7 @@ class Desk:
     async def dialog(self, keys):
         """The dialog that these keys open."""
         self.hit(keys)
-        await until(lambda: isinstance(QApplication.activeWindow(), QDialog), 10)
+        await until(lambda: isinstance(QApplication.activeWindow(), QDialog))
         return QApplication.activeWindow()
 
     async def back_from_dialog(self):
@@ -127,13 +127,10 @@ class Desk:
         await self.back_from_dialog()
 
     async def choose(self, keys, name):
-        """Picks from the top bar's list that these keys open."""
-        self.hit(keys)
-        popup = await until(QApplication.activePopupWidget, 10)
-        view = popup.findChild(QListView)
-        QTest.keyClicks(view, name)
-        QTest.keyClick(view, Qt.Key.Key_Return)
-        self.console.activateWindow()  # The offscreen platform leaves a closed popup active.
+        """Picks from the list that these keys open, by typing."""
+        picker = await self.dialog(keys)
+        QTest.keyClicks(picker.search, name)
+        QTest.keyClick(picker.search, Qt.Key.Key_Return)
         await self.back_from_dialog()
 
     def towel_px(self, *points):

@@ -5,7 +5,7 @@ import pytest
 
 from app.controllers.loop.state import Phase
 from app.models.proposal import Call
-from app.views.console.canvas.images import ColorScale, ColorWheel
+from app.views.console.canvas.legends import ColorScale, ColorWheel
 from app.views.console.canvas.overlays import Ghost, Keypoints, Limit, MoveArrow, Outline
 
 
@@ -17,8 +17,8 @@ async def test_enter_folds_a_towel_by_policy(open_desk):
     desk = await open_desk(policy="flow", goal="half")
     docks = desk.console.docks
     assert all(desk.overlays(kind) for kind in (Outline, Keypoints, MoveArrow, Ghost, Limit))
-    assert desk.overlays(ColorWheel, docks.flow)
-    assert all(desk.overlays(ColorScale, panel) for panel in (docks.depth, docks.pick, docks.place))
+    assert isinstance(docks.flow.legend, ColorWheel)
+    assert all(isinstance(panel.legend, ColorScale) for panel in (docks.depth, docks.pick, docks.place))
 
     for _ in range(3):
         await desk.press("Return")
@@ -128,7 +128,7 @@ async def test_running_to_the_end_needs_no_confirmation_in_simulation(open_desk)
     desk = await open_desk(policy="flow", goal="diagonal", cell="sim-one-arm")
     await desk.push(desk.console.top_bar.run)
 
-    assert desk.console.banners.finished.isVisible()
+    assert desk.console.banners.verdict.title == "Reached"
     assert coverage(desk) == pytest.approx(0.5, abs=0.07)
 
 

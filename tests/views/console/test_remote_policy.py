@@ -25,3 +25,12 @@ async def test_a_servers_error_is_shown_and_a_silent_one_does_not_hold_the_windo
         desk.console.folding.propose_again()
         await until(waiting.is_set)
         await desk.close()
+
+
+async def test_an_address_is_typed_into_the_list_of_policies(open_desk):
+    desk = await open_desk(goal="half")
+    with example_server() as address:
+        await desk.choose("Ctrl+P", address.replace("ws:", "http:"))
+        assert "ws://HOST:PORT" in desk.error
+        await desk.choose("Ctrl+P", address)
+        assert (desk.state.policy_name, desk.state.can_confirm) == (address, True)

@@ -3,16 +3,13 @@ from contextlib import asynccontextmanager
 from functools import partial
 from xml.etree import ElementTree
 
-import cv2
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QImage
+from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 
 from app.controllers.export import export
-from app.models.geometry import transform
 from app.models.records.tags import read_tags, set_tag
 from app.views.console.canvas.overlays import Caption, MoveArrow
 from app.views.console.replay.alone import show_replay
@@ -87,7 +84,7 @@ async def test_the_timeline_scrubs_ranks_and_tags(loop, tmp_path):
         assert not viewer.arrows(board.recorded)
         await viewer.press("9")
         await viewer.press("U")
-        assert viewer.column(board.turns, "Surprise") == ["0.05", "0.01", "", ""]
+        assert viewer.column(board.turns, "Harm") == ["0.05", "0.01", "", ""]
         for key in "6313":
             await viewer.press(key)
         assert read_tags(tmp_path / "old") == {None: ["fault"], 2: ["mask", "slip"]}
@@ -103,21 +100,21 @@ async def test_a_refused_move_and_a_lost_cloth_are_shown(loop, tmp_path):
         assert "no whole cloth" in viewer.console.news.text()
 
 
-async def test_any_view_is_saved_as_png_or_svg_and_nothing_is_overwritten(loop, tmp_path):
+async def test_a_figure_of_the_chosen_panels_is_saved_and_nothing_is_overwritten(loop, tmp_path):
     async with replay_of(first_version(tmp_path / "old")) as viewer:
-        await viewer.hover((80, 60))
-        camera = viewer.board.recorded.camera
-        for keys, name in (("S", "one.PNG"), ("Ctrl+S", "all.svg"), ("S", "all.svg")):
-            await viewer.give_path(keys, tmp_path / name)
-        assert "exists already" in viewer.console.news.text()
-        picture, (arrow,) = cv2.imread(tmp_path / "one.PNG", cv2.IMREAD_COLOR_RGB), viewer.arrows(viewer.board.recorded)
-        x, y = np.rint(2 * transform(camera.screen_from_pixel, arrow.pick_px)).astype(int)
-        assert f"#{bytes(picture[y, x]).hex()}" == arrow.color
-        texts = [each.text for each in ElementTree.parse(tmp_path / "all.svg").findall(".//{*}text")]
-        assert {arrow.arm, "1 (log)"} <= set(texts)
-        shown, read = viewer.board.grab().toImage(), QImage(str(tmp_path / "all.svg"))
-        flow = viewer.board.recorded.flow.geometry().center() + QPoint(0, 20)
-        assert shown.pixelColor(flow).lightness() > 200 and read.pixelColor(flow).lightness() > 200
+        for news in ("Wrote", "exists already"):
+            dialog = await viewer.dialog("Ctrl+S")
+            await until(lambda dialog=dialog: not dialog.preview.pixmap().isNull())
+            dialog.boxes["goal"].setChecked(False)
+            dialog.boxes["pick"].setChecked(True)
+            viewer.hit("Return")
+            asked = await until(lambda: isinstance(window := QApplication.activeWindow(), QFileDialog) and window)
+            (field := asked.findChild(QLineEdit, "fileNameEdit")).setText(str(tmp_path / "all.svg"))
+            QTest.keyClick(field, Qt.Key.Key_Return)
+            await viewer.back_from_dialog()
+            assert news in viewer.console.news.text()
+    texts = {each.text for each in ElementTree.parse(tmp_path / "all.svg").findall(".//{*}text")}
+    assert {"Camera", "Pick", "Result", "Step 1", "Step 2"} <= texts and "Sub-goal" not in texts
 
 
 async def test_a_cancelled_export_leaves_nothing(loop, tmp_path):

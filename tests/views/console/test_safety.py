@@ -180,7 +180,7 @@ async def test_a_missed_grasp_is_announced_with_a_retry(open_desk):
     desk = await open_desk(cell=cell, goal=pictured_goal(HALF), policy=MirrorPolicy())
     verdict = desk.console.banners.verdict
     await desk.press("Return")
-    assert "MISSED GRASP" in verdict.text
+    assert verdict.title == "Missed grasp"
     await desk.push(verdict.retry)
     assert desk.state.progress.reached
     assert not verdict.retry.isVisible()

@@ -106,7 +106,7 @@ async def test_escape_stops_and_closing_leaves_the_console_as_it_was(open_desk, 
 
 async def test_from_a_rehearsal_the_set_up_is_practised_and_its_cell_rehearsed(open_desk, lab, tmp_path):
     desk, learner = await open_desk(), Learner(way="Touch its corners")
-    desk.console.top_bar.cell.textActivated.emit("ur5")
+    await desk.choose("Ctrl+L", "ur5")
     await until(lambda: desk.console.top_bar.mode.text() == "REHEARSAL", 30)
     await desk.settle()
     sitting = Sitting(desk, learner)

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit
 from app.models.geometry import transform
 from app.models.records.recording import read_recording
 from app.models.records.session import default_folder
+from app.views.console.choices import policy_choices
 from app.views.console.demonstrations.window import DemonstrationWindow
 from app.views.console.training.curve import LossCurve
 from app.views.console.training.window import TrainingWindow
@@ -71,8 +72,7 @@ async def test_an_unfinished_run_is_resumed_and_then_folds_from_the_policy_list(
     assert window.job.progress.error is None
     await until(window.commands["use"].isEnabled)
     assert len(window.curve.losses.yData) == 2 and "→" in window.card.toPlainText()
-    policies = desk.console.top_bar.policy
-    assert "2 recorded steps" in policies.itemData(policies.findText("flow@hem é"), Qt.ItemDataRole.ToolTipRole)
+    assert "2 recorded steps" in next(each.notes[0] for each in policy_choices() if each.name == "flow@hem é")
     await desk.press("Ctrl+P")
     assert desk.state.policy_name == "flow@hem é"
 

@@ -31,12 +31,12 @@ async def test_a_reached_subgoal_stays_announced_under_the_next_proposal_and_is_
     banner = desk.console.banners.verdict
     await desk.press("Return")
     assert desk.state.subgoal_index == 1
-    assert banner.text == f"Sub-goal 1: REACHED. {desk.state.steps[0].after.reason}"
+    assert (banner.title, banner.text) == ("Reached", f"Sub-goal 1 of 2. {desk.state.steps[0].after.reason}")
 
     await desk.push(banner.deny)
 
     assert desk.state.subgoal_index == 0
-    assert not banner.isVisible()
+    assert banner.title == "Opened again"
     assert desk.console.docks.timeline.topLevelItem(0).text(4) == "reached, overruled"
     (overrule,) = recorded(desk, "overrule")
     assert (overrule["step"], overrule["verdict"].call, overrule["reached"]) == (1, Call.REACHED, False)
@@ -51,7 +51,9 @@ async def test_a_shortfall_is_announced_with_its_whole_reason_and_is_overruled(o
     banner = desk.console.banners.verdict
     await desk.press("Return")
     verdict = desk.state.steps[0].after
-    assert banner.text == f"Sub-goal 1: {call.upper()}. {verdict.reason}"
+    assert call in banner.title.lower()
+    assert banner.text == f"Sub-goal 1 of 2. {verdict.reason}"
+    assert verdict.reason not in desk.console.banners.advice.text
 
     await desk.push(banner.agree)
 

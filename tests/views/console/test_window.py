@@ -1,23 +1,40 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import threading
+import tomllib
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtCore import QPoint, QPointF, Qt, QUrl
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QInputDialog, QLabel
+from PySide6.QtWidgets import QInputDialog
 
 from app.models.records.reading import read_events
-from app.views.console.labels import key_name
-from tests.views.console.desk import mouse, until
+from app.views.console.manual import ManualWindow
+from app.views.console.picker import Picker
+from tests.views.console.desk import LEFT, PLAIN, mouse, until
 
 ROOT = Path(__file__).parents[3]
+FIRST_START = """
+from PySide6.QtTest import QTest
+from app.controllers.options import Options
+from app.views.console.launch import application
+from app.views.console.screen import show_on_screen
+from app.views.console.window import Console
+application()
+show_on_screen(console := Console(Options()))
+QTest.qWaitForWindowActive(console, 60_000)
+QTest.qWait(500)
+print(console.banners.mapToGlobal(console.banners.rect().bottomLeft()).y())
+"""
 
 
 def centre_px(panel):
@@ -120,10 +137,10 @@ async def test_a_policy_that_is_slow_to_load_is_named_and_can_be_given_up(open_d
     let_go = threading.Event()
     monkeypatch.setattr("app.models.policies.registry.load_policy", lambda *_, **__: let_go.wait(30))
     desk.console.folding.choose_policy("flow")
-    await until(desk.console.status.cancel.isVisible, 10)
-    assert desk.console.status.advice.text() == "Loading the policy."
+    await until(desk.console.banners.cancel.isVisible, 10)
+    assert desk.console.banners.advice.text == "Loading the policy."
 
-    await desk.push(desk.console.status.cancel)
+    await desk.push(desk.console.banners.cancel)
     let_go.set()
 
     assert desk.console.top_bar.policy.placeholderText() == "human"
@@ -154,24 +171,95 @@ async def test_a_screenshot_is_saved_and_never_overwrites(open_desk, tmp_path):
     assert cv2.imread(str(path)).shape == (768, 1366, 3)
 
 
-async def test_every_command_has_a_key_of_its_own_that_the_help_lists(open_desk):
+async def test_the_palette_lists_every_command_with_a_key_of_its_own_and_runs_the_one_that_is_typed(open_desk):
     desk = await open_desk()
-    actions = [each for menu in desk.console.commands.menus.values() for each in menu.actions() if each.text()]
+    await desk.click(*desk.towel_px((0, 0), (1, 1)))
+    actions = [action for _, action in desk.console.commands.by_topic()]
     keys = [key.toString() for action in actions for key in action.shortcuts()]
-    assert all(action.shortcuts() for action in actions)
     assert len(keys) == len(set(keys))
     assert "Space" not in keys
-
-    named = set(map(key_name, actions))
     manual = " ".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md"))
-    in_manual = set(re.findall(r"`(Ctrl\+[^`]+|F\d+|Enter|Esc)`", manual))
+    in_manual = set(re.findall(r"`(Ctrl\+[^`]+|(?:Shift\+)?F\d+|Enter|Esc)`", manual))
     assert "F1" in in_manual
-    assert in_manual <= named
 
-    key_help = await desk.dialog("F1")
-    assert named <= {label.text() for label in key_help.findChildren(QLabel)}
-    key_help.reject()
+    palette = await desk.dialog("F1")
+    assert len({choice.name for choice in palette.shown}) == len(actions)
+    assert in_manual <= {choice.notes[0] for choice in palette.shown}
+    QTest.keyClick(palette.search, Qt.Key.Key_Return)
+    assert palette.isVisible()
+    palette.reject()
     await desk.back_from_dialog()
+    assert not desk.state.steps
+
+    await desk.choose("F1", "action rej")
+    assert not desk.state.moves
+
+
+async def test_help_opens_the_manual_whose_links_lead_to_their_headings_and_gives_the_version(open_desk):
+    desk = await open_desk()
+    await desk.press("Shift+F1")
+    manual = desk.console.findChild(ManualWindow)
+    assert "Your first fold" in manual.text.toPlainText()
+    assert tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"] in manual.news.text()
+
+    manual.text.anchorClicked.emit(QUrl("policies.md#the-judge"))
+    assert manual.text.cursorForPosition(QPoint(30, 12)).block().text() == "The judge"
+
+
+async def test_a_folder_of_several_goals_is_offered_with_pictures(open_desk, tmp_path):
+    desk = await open_desk(goal="double-triangle")
+    for name, subgoal in zip(("large", "small"), desk.state.goal.subgoals, strict=True):
+        subgoal.frame.save(tmp_path / "goals" / name / "1")
+    await desk.drop(tmp_path / "goals")
+    picker = await until(lambda: desk.console.findChild(Picker))
+    assert [choice.name for choice in picker.shown] == ["large", "small"]
+    await until(lambda: not picker.view.model().item(1).icon().isNull())
+
+    spot = picker.view.viewport().mapTo(picker, picker.view.visualRect(picker.view.model().index(1, 0)).center())
+    await mouse(QTest.mouseClick, picker.windowHandle(), LEFT, PLAIN, spot)
+    await desk.back_from_dialog()
+    assert desk.state.goal.name == "small"
+    assert desk.state.subgoal.area_m2 < 0.35 * desk.state.flat.area_m2
+
+
+async def test_stored_frames_are_named_counted_and_stepped_through(open_desk, tmp_path):
+    desk = await open_desk()
+    for name in ("morning", "noon"):
+        desk.state.observation.frame.save(tmp_path / "frames" / name)
+    await desk.click(*desk.towel_px((0, 0), (1, 1)))
+    await desk.press("Return")
+    await desk.give_path("Ctrl+Shift+F", tmp_path / "frames")
+    banners = desk.console.banners
+    assert banners.frame_name.text() == "morning · 1 of 2"
+    assert desk.console.docks.timeline.topLevelItemCount() == 0
+
+    await desk.push(banners.advice.buttons[-1])
+    assert banners.frame_name.text() == "noon · 2 of 2"
+
+
+async def test_depth_shows_distances_once_the_camera_has_left_the_pose_that_the_table_was_seen_from(open_desk):
+    desk = await open_desk()
+    depth, frame = desk.console.docks.depth, desk.state.observation.frame
+    desk.console.feed.stop()
+    assert depth.legend.left == "table"
+    depth.show_frame(replace(frame, depth_m=frame.depth_m / 2))
+    assert depth.legend.left == "0.35 m"
+
+
+@pytest.mark.skipif(not all(map(shutil.which, ("Xvfb", "openbox"))), reason="It needs Xvfb and openbox")
+def test_under_a_window_manager_a_first_start_lies_wholly_on_a_small_screen():
+    with ExitStack() as running:
+
+        def started(*command, **options):
+            process = running.enter_context(subprocess.Popen(command, **options))
+            running.callback(process.terminate)
+            return process
+
+        server = started("Xvfb", "-displayfd", "1", "-screen", "0", "1366x768x24", stdout=subprocess.PIPE, text=True)
+        env = os.environ | {"DISPLAY": f":{server.stdout.readline().strip()}", "QT_QPA_PLATFORM": "xcb"}
+        started("openbox", "--startup", "echo ready", env=env, stdout=subprocess.PIPE).stdout.readline()
+        bottom = subprocess.check_output([sys.executable, "-c", FIRST_START], env=env, cwd=ROOT, timeout=120)
+    assert 700 < int(bottom) <= 768
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Other systems always have a display")

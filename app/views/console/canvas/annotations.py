@@ -11,7 +11,9 @@ from app.models.geometry import lifted
 from app.models.layers import KeypointLayer
 from app.models.observation import Observation
 from app.models.obstacles import GRID, Obstacles
+from app.views.console.canvas.legends import Note
 from app.views.console.canvas.overlays import Dots, Ghost, Keypoints, Limit, MoveArrow, Outline, Overlay
+from app.views.console.canvas.probe import SEPARATOR
 from app.views.console.canvas.projection import outlines, outlines_on_table, visible_stretches
 from app.views.console.theme import ARM_COLORS, INK, OUTLINE, REFUSED
 
@@ -40,11 +42,24 @@ def annotations(state: State) -> Iterator[Overlay]:
     if current:
         yield cloth_outline(observation)
     if (ghost := state.ghost) and not state.stopped:
-        yield Ghost(outlines_on_table(ghost.mask, ghost.grid, observation.viewpoint), ghost.iou)
+        yield Ghost(outlines_on_table(ghost.mask, ghost.grid, observation.viewpoint))
     yield from _moves(state)
     for layer in state.proposal.layers if state.proposal and current else ():
         if isinstance(layer, KeypointLayer):
             yield Keypoints(observation.viewpoint.to_pixels(layer.points_m), layer.labels)
+
+
+def camera_legend(state: State) -> Note:
+    if state.design:
+        return Note("This is a simulated cloth, not the camera's picture.")
+    ghost, parts = None if state.stopped else state.ghost, []
+    if ghost:
+        parts.append("Violet: expected result" + ("" if ghost.iou is None else f", IoU {ghost.iou:.2f}"))
+    if state.observation and not (state.moving or state.stopped):
+        parts.append("Green: cloth")
+    if state.not_cloth or state.obstacles:
+        parts.append("Red: not cloth")
+    return Note(SEPARATOR.join(parts))
 
 
 @lru_cache(maxsize=1)

@@ -51,12 +51,10 @@ class Ghost:
     """The cloth as it is expected to lie after the action."""
 
     edges_px: Sequence[Pixels]
-    iou: float | None
 
     def paint(self, sketch: Sketch) -> None:
         for edge in self.edges_px:
-            sketch.area(edge, GHOST, 0.4)
-        sketch.caption("Expected result" + ("" if self.iou is None else f" · IoU {self.iou:.2f}"), TOP_RIGHT, GHOST)
+            sketch.area(edge, GHOST, 0.14, width=2.5)
 
 
 @dataclass(frozen=True, eq=False)

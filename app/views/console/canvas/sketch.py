@@ -12,7 +12,7 @@ from app.models.arrays import Affine, ColorImage, Floats, Pixels
 from app.models.geometry import transform
 from app.views.console.theme import CANVAS, INK
 
-_HALO = QColor(0, 0, 0, 130)
+_HALO = QColor(0, 0, 0, 170)
 _CHIP = QColor(16, 19, 23, 205)
 _MARGIN = 6.0
 
@@ -45,13 +45,15 @@ class Sketch:
     def dashes(self, pixels: ArrayLike, color: str, width: float = 1.0) -> None:
         self._stroke(self.on_screen(pixels), color, width, True)
 
-    def area(self, pixels: ArrayLike, color: str, opacity: float = 0.0, *, dashed: bool = False) -> None:
+    def area(
+        self, pixels: ArrayLike, color: str, opacity: float = 0.0, *, dashed: bool = False, width: float = 1.5
+    ) -> None:
         corners = self.on_screen(pixels)
         if opacity:
             fill = QColor(color)
             fill.setAlphaF(opacity)
             self._fill(corners, fill)
-        self._stroke(np.concatenate([corners, corners[:1]]), color, 1.5, dashed)
+        self._stroke(np.concatenate([corners, corners[:1]]), color, width, dashed)
 
     def arrow(self, start_px: ArrayLike, end_px: ArrayLike, color: str, width: float, gap: float = 0.0) -> None:
         """`gap` leaves room on the screen for a handle at each end."""
@@ -80,7 +82,10 @@ class Sketch:
         clearance = np.array([chip.width(), chip.height()]) / 2 + 11.0
         direction = np.asarray(offset, float)
         direction = direction / max(np.abs(direction / clearance).max(), 1e-9)
-        chip.moveCenter(QPointF(*(self.on_screen(pixel) + direction)))
+        centre, half = self.on_screen(pixel) + direction, np.array([chip.width(), chip.height()]) / 2
+        if self.bounds.contains(QPointF(*self.on_screen(pixel))):
+            centre = np.clip(centre, half, (self.bounds.width(), self.bounds.height()) - half)
+        chip.moveCenter(QPointF(*centre))
         self._draw_chip(chip, text, QColor(color), QColor(CANVAS))
 
     def note(self, pixel: ArrayLike, text: str, color: str) -> None:
@@ -94,10 +99,6 @@ class Sketch:
         room = self.bounds.adjusted(2 * _MARGIN, _MARGIN + 2, -2 * _MARGIN, -_MARGIN - 2)
         chip = self.painter.boundingRect(room, where | Qt.TextFlag.TextWordWrap, text)
         self._draw_chip(chip.adjusted(-_MARGIN, -2, _MARGIN, 2), text, _CHIP, QColor(color))
-
-    def plate(self, rect: QRectF) -> None:
-        """A dark ground for a legend."""
-        self._draw_chip(rect, "", _CHIP, QColor(INK))
 
     def _chip_for(self, text: str) -> QRectF:
         metrics = self.painter.fontMetrics()
@@ -113,7 +114,7 @@ class Sketch:
     def _stroke(self, points: Floats, color: str, width: float, dashed: bool) -> None:
         pen = QPen(QColor(color), width, Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine)
         lines = segments(points)
-        for each in (QPen(_HALO, 1.6 * width), pen):
+        for each in (QPen(_HALO, width + min(width, 2.0)), pen):
             self.painter.setPen(each)
             self.painter.drawLines(lines)
 

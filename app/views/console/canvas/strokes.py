@@ -13,7 +13,7 @@ from app.models.arrays import Floats
 from app.models.geometry import lifted
 from app.models.layers import DenoisingLayer, GraphLayer
 from app.models.observation import Observation
-from app.views.console.canvas.overlays import TOP_RIGHT, Caption, Dots, FoldLine, MoveArrow, Overlay
+from app.views.console.canvas.overlays import Dots, FoldLine, MoveArrow, Overlay
 from app.views.console.canvas.sketch import Sketch
 from app.views.console.theme import GHOST, INK, OUTLINE, REFUSED
 from app.views.console.tools import Tool
@@ -39,7 +39,7 @@ class Strokes:
 def graph_overlays(layer: GraphLayer, observation: Observation) -> list[Overlay]:
     ends_px = observation.viewpoint.to_pixels(lifted(layer.points_m[:, :2]))[layer.edges]
     along, across = Strokes(ends_px[layer.in_fabric], INK, 0.7), Strokes(ends_px[~layer.in_fabric], REFUSED)
-    return [along, across, Caption("Graph. Red: between layers")]
+    return [along, across]
 
 
 def denoising_overlays(layer: DenoisingLayer, end: int, observation: Observation) -> list[Overlay]:
@@ -47,13 +47,12 @@ def denoising_overlays(layer: DenoisingLayer, end: int, observation: Observation
     trails_px = observation.viewpoint.to_pixels(lifted(layer.ends_m[:, :, end]))
     steps = len(trails_px) - 1
     trails = [Strokes(trails_px[k : k + 2].swapaxes(0, 1), INK, 0.9 * ((k + 1) / steps) ** 2) for k in range(steps)]
-    return [*trails, Dots(trails_px[-1], OUTLINE, hollow=True), Caption(f"{steps} denoising steps")]
+    return [*trails, Dots(trails_px[-1], OUTLINE, hollow=True)]
 
 
 def design_marks(design: Design) -> Iterator[Overlay]:
     picture = design.now.picture
     yield Dots(picture.viewpoint.to_pixels([picture.surface(each) for each in design.now.landmarks_m]), INK, True)
-    yield Caption("Simulated cloth, not the camera", TOP_RIGHT)
 
 
 def stroke_mark(tool: Tool, start_px: Pixel, end_px: Pixel) -> Overlay:

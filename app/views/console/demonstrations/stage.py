@@ -14,10 +14,10 @@ from app.models.demonstrations.hand import Hand
 from app.models.frame import Frame
 from app.models.observation import Observation
 from app.views.console.canvas.canvas import Canvas, SharedView
-from app.views.console.canvas.images import camera_picture
 from app.views.console.canvas.overlays import Caption, Dots, MoveArrow, Overlay
 from app.views.console.canvas.sketch import Sketch
 from app.views.console.theme import ARM_COLORS, OUTLINE
+from app.views.reports.colors import camera_picture
 
 _FINGERS = [[0, *range(first, first + 4)] for first in range(1, 21, 4)]
 

@@ -9,16 +9,17 @@ from PySide6.QtGui import QMouseEvent
 
 from app.controllers.folding import Folding
 from app.controllers.loop.draft import Pixel
-from app.controllers.loop.state import State
+from app.controllers.loop.state import Phase, State
 from app.models.frame import Frame
-from app.views.console.canvas.annotations import annotations
+from app.views.console.canvas.annotations import annotations, camera_legend
 from app.views.console.canvas.canvas import Canvas, SharedView
-from app.views.console.canvas.images import camera_picture
-from app.views.console.canvas.overlays import Caption, Outline, Overlay
+from app.views.console.canvas.legends import Note
+from app.views.console.canvas.overlays import Outline, Overlay
 from app.views.console.canvas.strokes import design_marks, stroke_mark
 from app.views.console.keypoints.live import LiveKeypoints
 from app.views.console.theme import INK
 from app.views.console.tools import Tool
+from app.views.reports.colors import camera_picture
 
 _CLICK_TRAVEL = 4
 """How far, in screen pixels, the mouse may slip during a click."""
@@ -30,8 +31,10 @@ class CameraPanel(Canvas):
     region_drawn = Signal()
 
     def __init__(self, shared: SharedView, folding: Folding) -> None:
-        super().__init__(shared)
+        super().__init__(shared, follows_cloth=False, has_legend=True)
         self.tool = Tool.MOVES
+        self.finds_cloth = False
+        """While no cloth has been found, a click says where it is."""
         self._folding = folding
         self._pressed_at: QPointF | None = None
         self._travelled = False
@@ -40,17 +43,16 @@ class CameraPanel(Canvas):
         self._drag: Callable[[Pixel, bool], None] | None = None
         self.keypoints = LiveKeypoints(lambda: folding.detector_weights, self._show_keypoints)
         self._marks: list[Overlay] = []
-        self.setMinimumSize(380, 240)
+        self.setMinimumSize(300, 200)
 
     def show_frame(self, frame: Frame) -> None:
         self._live = frame
         self.keypoints.offer(frame, self._folding.state)
         self._show_picture()
 
-    def show_state(self, state: State, *extra: Overlay) -> None:
-        hint = [Caption(self.tool.value)] if self.tool.value else []
+    def show_state(self, state: State, *extra: Overlay, note: Note | None = None) -> None:
         marks = design_marks(state.design) if state.design else annotations(state)
-        self._marks = [*marks, *hint, *extra]
+        self._marks, self.legend = [*marks, *extra], note or camera_legend(state)
         self.keypoints.offer(self._live, state)
         self._show_keypoints()
         self._show_picture()
@@ -90,7 +92,7 @@ class CameraPanel(Canvas):
         event.accept()
 
     def _show_keypoints(self) -> None:
-        self.set_overlays([*self.keypoints.marks(self._folding.state), *self._marks])
+        self.set_overlays([*self.keypoints.marks(self._folding.state), *self._marks], self.legend)
 
     def _show_picture(self) -> None:
         """A design's simulated cloth takes the place of the live picture."""
@@ -101,7 +103,9 @@ class CameraPanel(Canvas):
             self.set_picture(camera_picture(frame))
 
     def _click(self, pixel: Pixel) -> None:
-        if self.tool is Tool.MOVES:
+        if self.tool is Tool.MOVES and self.finds_cloth and self._folding.state.phase is Phase.WAITING:
+            self._folding.mark_cloth(pixel, on_cloth=True)
+        elif self.tool is Tool.MOVES:
             self._folding.click(pixel)
         elif self.tool in (Tool.ON_CLOTH, Tool.OFF_CLOTH):
             self._folding.mark_cloth(pixel, on_cloth=self.tool is Tool.ON_CLOTH)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import cv2
 from PySide6.QtCore import QElapsedTimer, QObject, Qt, QTimer, Signal
 
 from app.models.frame import Frame
@@ -9,6 +10,17 @@ from app.models.frame import Frame
 _POLL_MS = 8
 _COUNT_MS = 1000
 _SLOW_MS, _LONGEST_REST_MS = 50, 250
+_COLOR_NOISE, _DEPTH_NOISE_M = 30, 0.01
+
+
+def changed_share(frame: Frame, earlier: Frame) -> float:
+    """Of the pixels, those that differ by more than a sensor's noise and its flickering holes."""
+    pictures = ((frame.color, earlier.color, _COLOR_NOISE), (frame.depth_m, earlier.depth_m, _DEPTH_NOISE_M))
+    thinned = [
+        (now[::8, ::8], then[::8, ::8], noise) for now, then, noise in pictures if now is not None and then is not None
+    ]
+    shares = [((cv2.absdiff(now, then) > noise) & (now > 0) & (then > 0)).mean() for now, then, noise in thinned]
+    return float(max(shares, default=0.0))
 
 
 class LiveFeed(QObject):

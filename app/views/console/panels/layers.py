@@ -1,5 +1,7 @@
 """The sub-goal and a proposal's layers, laid on the table as the camera sees it."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from app.controllers.loop.state import Phase, State
@@ -10,19 +12,33 @@ from app.models.layers import DenoisingLayer, FlowLayer, GraphLayer, HeatLayer
 from app.models.observation import Observation
 from app.views.console.canvas.annotations import cloth_outline
 from app.views.console.canvas.canvas import Canvas, SharedView
-from app.views.console.canvas.images import GROUND, RAMP, ColorScale, ColorWheel, on_ground, top_down
-from app.views.console.canvas.overlays import CENTRE, Arrows, Caption, Dots, FaintOutline, Overlay
-from app.views.console.canvas.projection import pixel_from_cell
+from app.views.console.canvas.legends import RAMP, ColorScale, ColorWheel, Note
+from app.views.console.canvas.overlays import CENTRE, Arrows, Caption, Dots, FaintOutline, Outline, Overlay
+from app.views.console.canvas.projection import outlines_on_table, pixel_from_cell
 from app.views.console.canvas.strokes import denoising_overlays, graph_overlays
 from app.views.console.theme import INK
-from app.views.reports.colors import flow_colors, flow_wheel, heat_colors
+from app.views.reports.colors import (
+    FAINTEST_HEAT,
+    cloth_colors,
+    flow_overlay,
+    flow_wheel,
+    heat_overlay,
+    heat_ramp,
+    see_through,
+)
 
-type Drawn = tuple[ColorImage, Grid, list[Overlay]]
 _WORKING = (Phase.STARTING, Phase.THINKING)
 _FLOW_ARROWS = 25
-_FAINTEST_HEAT = 1e-4
 _HOVER_REACH = 0.15
 _LEAST_FLOW_RANGE_M = 0.02
+
+
+class Drawn(NamedTuple):
+    picture: ColorImage | None
+    """From above, with an alpha channel."""
+    grid: Grid
+    overlays: list[Overlay]
+    legend: Overlay
 
 
 class EvidencePanel[Source](Canvas):
@@ -31,7 +47,7 @@ class EvidencePanel[Source](Canvas):
     absent = ""
 
     def __init__(self, shared: SharedView) -> None:
-        super().__init__(shared)
+        super().__init__(shared, has_legend=True)
         self._shown: tuple[object, ...] = ()
 
     def sources(self, state: State) -> list[Source]:
@@ -44,13 +60,15 @@ class EvidencePanel[Source](Canvas):
         sources, observation = self.sources(state), state.observation
         if not (sources and observation):
             self._shown = ()
+            self.set_backdrop(None)
             self.set_picture(None)
             self.set_overlays([Caption("Working…" if state.phase in _WORKING else self.absent, CENTRE)])
         elif (observation, *sources) != self._shown:
             self._shown = (observation, *sources)
-            picture, grid, overlays = self.draw(sources, observation)
+            picture, grid, overlays, legend = self.draw(sources, observation)
+            self.set_backdrop(observation.frame)
             self.set_picture(picture, pixel_from_cell(grid, observation.viewpoint))
-            self.set_overlays(overlays)
+            self.set_overlays(overlays, legend)
 
 
 class SubgoalPanel(EvidencePanel[Observation]):
@@ -61,20 +79,25 @@ class SubgoalPanel(EvidencePanel[Observation]):
         return [subgoal] if subgoal else []
 
     def draw(self, sources: list[Observation], observation: Observation) -> Drawn:
-        return top_down(sources[0]), sources[0].grid, [cloth_outline(observation)]
+        goal = sources[0]
+        rim = Outline(outlines_on_table(goal.mask, goal.grid, observation.viewpoint), INK)
+        overlays: list[Overlay] = [FaintOutline(cloth_outline(observation).edges_px), rim]
+        return Drawn(
+            see_through(cloth_colors(goal), goal.mask), goal.grid, overlays, Note("Grey: the cloth as it lies")
+        )
 
 
 class FlowPanel(EvidencePanel[FlowLayer | GraphLayer]):
     """A policy that has a graph shows that instead."""
 
-    absent = "No flow"
+    absent = "No flow to show"
 
     def sources(self, state: State) -> list[FlowLayer | GraphLayer]:
         return [*_layers(state, GraphLayer), *_layers(state, FlowLayer)]
 
     def draw(self, sources: list[FlowLayer | GraphLayer], observation: Observation) -> Drawn:
         if isinstance(layer := sources[0], GraphLayer):
-            return np.maximum(top_down(observation) // 2, GROUND), observation.grid, graph_overlays(layer, observation)
+            return Drawn(None, observation.grid, graph_overlays(layer, observation), Note("Red: edges between layers"))
         longest_m = float(np.linalg.norm(layer.flow_m[layer.mask], axis=1).max(initial=_LEAST_FLOW_RANGE_M))
         stride = max(1, round(np.sqrt(np.count_nonzero(layer.mask) / _FLOW_ARROWS)))
         cells = np.argwhere(layer.mask)
@@ -83,8 +106,8 @@ class FlowPanel(EvidencePanel[FlowLayer | GraphLayer]):
         # At full length the arrows would lie on one another; the colour gives the true distance.
         ends_m = starts_m + layer.flow_m[rows, columns] * (1.2 * stride * layer.grid.cell_m / longest_m)
         arrows = Arrows(*observation.viewpoint.to_pixels(lifted([starts_m, ends_m])))
-        wheel = ColorWheel(flow_wheel(64), f"{1000 * longest_m:.0f} mm")
-        return on_ground(flow_colors(layer.flow_m, longest_m), layer.mask), layer.grid, [arrows, wheel]
+        wheel = ColorWheel(flow_wheel(64), f"direction; up to {1000 * longest_m:.0f} mm")
+        return Drawn(flow_overlay(layer.flow_m, layer.mask, longest_m), layer.grid, [arrows], wheel)
 
 
 class HeatPanel(EvidencePanel[HeatLayer | DenoisingLayer]):
@@ -95,7 +118,7 @@ class HeatPanel(EvidencePanel[HeatLayer | DenoisingLayer]):
 
     def __init__(self, shared: SharedView, role: str) -> None:
         super().__init__(shared)
-        self.absent = f"No {role} heatmap"
+        self.absent = f"No {role} heatmap to show"
         self._role, self._state = role, State()
         shared.pointed.connect(lambda: self.show_state(self._state))
 
@@ -117,15 +140,12 @@ class HeatPanel(EvidencePanel[HeatLayer | DenoisingLayer]):
         outline = FaintOutline(cloth_outline(observation).edges_px)
         if isinstance(first := sources[0], DenoisingLayer):
             trails = denoising_overlays(first, int(self._role == "place"), observation)
-            return np.maximum(top_down(observation) // 3, GROUND), observation.grid, [outline, *trails]
+            return Drawn(None, observation.grid, [outline, *trails], Note(f"{len(first.ends_m) - 1} denoising steps"))
         grid = first.grid
         heat = np.max([each.grid.resample(each.heat, grid) for each in sources if isinstance(each, HeatLayer)], axis=0)
         picks_px = observation.viewpoint.to_pixels(lifted(np.reshape(first.for_pick_m or (), (-1, 2))))
-        # On a linear scale a confident network's peak is a few pixels, and its second choices are invisible.
-        levels = 1 - np.log(np.maximum(heat, _FAINTEST_HEAT)) / np.log(_FAINTEST_HEAT)
-        scale = ColorScale(heat_colors(RAMP), f"{_FAINTEST_HEAT:g}", "1 (log)")
-        picture = np.maximum(heat_colors(levels), GROUND)
-        return picture, grid, [outline, Dots(picks_px, INK, hollow=True), scale]
+        scale = ColorScale(heat_ramp(RAMP), f"{FAINTEST_HEAT:g}", "1 (log)")
+        return Drawn(heat_overlay(heat), grid, [outline, Dots(picks_px, INK, hollow=True)], scale)
 
 
 def _layers[Source](state: State, kind: type[Source]) -> list[Source]:

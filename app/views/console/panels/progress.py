@@ -1,4 +1,4 @@
-"""The steps so far, as a list and as a plot."""
+"""The steps on this cloth towards this goal, as a list and as a plot."""
 
 from collections.abc import Sequence
 
@@ -11,6 +11,7 @@ from app.controllers.loop.state import ConfirmedAction, State
 from app.models.proposal import Verdict
 from app.views.console.labels import plain_tip
 from app.views.console.theme import Theme
+from app.views.reports.wording import call_title
 
 _COLUMNS = ("Step", "Sub-goal", "Arms", "IoU", "Result")
 
@@ -30,19 +31,20 @@ class Timeline(QTreeWidget):
         self.header().setResizeContentsPrecision(0)  # by the rows in view
 
     def show_state(self, state: State) -> None:
-        if (steps := state.steps) is self._steps:
+        if (steps := state.current_steps)[-1:] == self._steps[-1:] and len(steps) == len(self._steps):
             return
         kept = min(len(steps), len(self._steps))
         while kept and steps[kept - 1] is not self._steps[kept - 1]:  # from the end, where all changes are
             kept -= 1
         self.model().removeRows(len(steps), len(self._steps) - len(steps))
         for row in range(kept, len(steps)):
-            self._fill(self.topLevelItem(row) or QTreeWidgetItem(self), steps[row])
+            self._fill(self.topLevelItem(row) or QTreeWidgetItem(self), steps[row], state.progress.flattens)
         self._steps = steps
         self.scrollToBottom()
 
-    def _fill(self, item: QTreeWidgetItem, step: ConfirmedAction) -> None:
-        result = (step.after.call if step.after else step.outcome) + (", overruled" if step.overruled else "")
+    def _fill(self, item: QTreeWidgetItem, step: ConfirmedAction, flattens: bool) -> None:
+        result = call_title(step.after.call, flattens and step.subgoal == 0).lower() if step.after else step.outcome
+        result += ", overruled" * step.overruled
         iou = f"{step.after.iou:.2f}" if step.after and step.after.iou is not None else "–"
         for column, text in enumerate((step.number, step.subgoal + 1, " + ".join(step.arms), iou, result)):
             item.setText(column, str(text))
@@ -89,9 +91,10 @@ class ProgressPlot(pg.GraphicsLayoutWidget):
 
     def show_state(self, state: State) -> None:
         """Step 0 is the cloth before the first action."""
-        first = state.steps[0].before if state.steps else state.proposal.verdict if state.proposal else None
-        verdicts = [first, *(step.after for step in state.steps[-_MOST_POINTS:])][-_MOST_POINTS:]
-        if (shown := (verdicts, len(state.steps) + 1 - len(verdicts))) != self._shown:
+        steps = state.current_steps
+        first = steps[0].before if steps else state.proposal.verdict if state.proposal else None
+        verdicts = [first, *(step.after for step in steps[-_MOST_POINTS:])][-_MOST_POINTS:]
+        if (shown := (verdicts, len(steps) + 1 - len(verdicts))) != self._shown:
             self._shown = shown
             self._draw(*shown)
 

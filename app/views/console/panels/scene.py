@@ -24,6 +24,7 @@ from app.models.frame import Frame
 from app.models.obstacles import NO_OBSTACLES
 from app.views.console.labels import plain_label
 from app.views.console.panels import scene_geometry as geometry
+from app.views.console.panels.feed import changed_share
 from app.views.console.panels.latest_answer import LatestAnswer, same_objects
 from app.views.console.panels.scene_player import PlanPlayer
 from app.views.console.panels.scene_shapes import Shape
@@ -35,7 +36,7 @@ if TYPE_CHECKING:
 _VIEW_MODULE = "app.views.console.panels.scene_view"
 _OPENGL_BINDINGS = {"xcb": "glx", "wayland": "egl"}
 _TICK_MS = 16
-_CLOUD_PERIOD_S = 0.2
+_CLOUD_PERIOD_S, _CHANGED_SHARE = 0.2, 0.001
 _JITTER = 5e-4
 """Metres or radians: a measured arm at rest moves by less."""
 
@@ -149,7 +150,7 @@ class ScenePanel(QWidget):
             self._pictured_s = now_s
         if self._pictured is None or now_s - self._pictured_s > _CLOUD_PERIOD_S:
             self._pictured_s, (shown, shown_from) = now_s, self._pictured or (frame, None)
-            if shown_from is not last or geometry.shows_change(frame, shown):
+            if shown_from is not last or changed_share(frame, shown) > _CHANGED_SHARE:
                 self._pictured = frame, last
 
     def _draw(self, view: SceneView) -> None:

@@ -45,7 +45,6 @@ _RULING_M, _ELBOW_HEIGHT_M = 0.1, 0.8
 _FURTHEST_SHOWN_M = 0.6
 """The made-up workspace around stored frames is metres wide."""
 _MOST_POINTS = 14_000
-_COLOR_NOISE, _DEPTH_NOISE_M, _CHANGED_SHARE = 30, 0.01, 0.001
 _TWIN_CELLS = 64
 _SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2
 
@@ -130,18 +129,6 @@ def point_cloud(frame: Frame, viewpoint: Viewpoint) -> list[Shape]:
     points_m = transform(viewpoint.table_from_camera, lens.rays(np.c_[columns, rows]) * depth_m[:, None])
     colors = height_colors(points_m[None, :, 2], 0.0, 0.05)[0] if frame.color is None else frame.color[rows, columns]
     return [Cloud(points_m, lifted(colors / 255, 1.0), stride * float(np.median(depth_m)) / lens.fx)]
-
-
-def shows_change(frame: Frame, earlier: Frame) -> bool:
-    """More than a sensor's noise and its flickering holes, and so worth drawing anew."""
-    pictures = ((frame.color, earlier.color, _COLOR_NOISE), (frame.depth_m, earlier.depth_m, _DEPTH_NOISE_M))
-    thinned = [
-        (now[::8, ::8], then[::8, ::8], noise) for now, then, noise in pictures if now is not None and then is not None
-    ]
-    return any(
-        ((cv2.absdiff(now, then) > noise) & (now > 0) & (then > 0)).mean() > _CHANGED_SHARE
-        for now, then, noise in thinned
-    )
 
 
 def view_corners_m(viewpoint: Viewpoint) -> Points3 | None:

@@ -10,10 +10,11 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem
 from app.controllers.loop.state import Mark, State
 from app.models.grid import Grid
 from app.models.observation import Observation
-from app.views.console.canvas.images import on_ground, top_down
 from app.views.console.canvas.sketch import to_qimage
+from app.views.reports.colors import cloth_colors
 
-_ICON = 68
+_ICON = 60
+_DARK_CLOTH, _DARK_GROUND, _LIGHT_GROUND = 100, (44, 49, 58), (200, 205, 212)
 _STANDINGS = {Mark.REACHED: "done", Mark.SKIPPED: "skipped", Mark.OPEN: "next"}
 
 
@@ -71,8 +72,9 @@ def _thumbnail(subgoal: Observation, side_m: float) -> QIcon:
     """All thumbnails have one scale and the table's axes, so the cloth is seen to shrink."""
     centre_m = (subgoal.outline_m.min(axis=0) + subgoal.outline_m.max(axis=0)) / 2
     window = Grid.around(centre_m, side_m, 2 * _ICON)
-    color, mask = (subgoal.grid.resample(each, window) for each in (top_down(subgoal), subgoal.mask))
-    picture = QPixmap.fromImage(to_qimage(on_ground(color.astype(np.uint8), mask > 0.5)))
+    color, mask = (subgoal.grid.resample(each, window) for each in (cloth_colors(subgoal), subgoal.mask))
+    ground = _LIGHT_GROUND if color[mask > 0.5].mean() < _DARK_CLOTH else _DARK_GROUND
+    picture = QPixmap.fromImage(to_qimage(np.where(mask[..., None] > 0.5, color, ground).astype(np.uint8)))
     icon = QIcon(picture)
     icon.addPixmap(picture, QIcon.Mode.Selected)
     return icon

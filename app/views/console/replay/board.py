@@ -1,10 +1,8 @@
 """One turn on show: as it was recorded, beside another policy's proposal, and above what came of it."""
 
-import numpy as np
 from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QWidget
 
 from app.controllers.replay import Moment
-from app.models.geometry import lifted
 from app.models.proposal import Proposal
 from app.views.console.canvas.canvas import SharedView
 from app.views.console.canvas.probe import SEPARATOR, PixelProbe, describe_pixel
@@ -14,6 +12,7 @@ from app.views.console.panels.layers import SubgoalPanel
 from app.views.console.replay.panels import ProposalPanels, ResultPanel, TrueFlowPanel
 from app.views.console.replay.turns import Turns
 from app.views.console.theme import ARM_COLORS, INK, OUTLINE
+from app.views.reports.wording import call_title, why_off_peak
 
 _RECORDED, _OTHER, _SHARED = 0, 2, 4
 """Rows of the grid. Each holds titles, and the next their panels."""
@@ -28,7 +27,7 @@ class PanelBoard(QWidget):
         self.turns, self.recorded, self.other = Turns(), ProposalPanels(shared), ProposalPanels(shared)
         self.subgoal, self.result = SubgoalPanel(shared), ResultPanel(shared)
         self.heights, self.truth = DepthPanel(shared), TrueFlowPanel(shared)
-        self.story, self.reading = ElidedLabel(), ElidedLabel("muted")
+        self.story, self.why, self.reading = ElidedLabel(), ElidedLabel(), ElidedLabel("muted")
         self._grid = grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setSpacing(4)
@@ -36,16 +35,16 @@ class PanelBoard(QWidget):
         self._other_row = self._add_row(_OTHER, dict(self.other.titled))
         below = {"Sub-goal": self.subgoal, "Result": self.result, "Depth": self.heights, "True flow": self.truth}
         self._add_row(_SHARED, {"Timeline": self.turns, **below})
-        for row, line in enumerate((self.story, self.reading), start=_SHARED + 2):
+        for row, line in enumerate((self.story, self.why, self.reading), start=_SHARED + 2):
             grid.addWidget(line, row, 0, 1, -1)
         for column in range(grid.columnCount()):
-            grid.setColumnStretch(column, 4 if column else 7)
+            grid.setColumnStretch(column, 4 if column else 8)
         self.setFocusProxy(self.turns)
         self.show_other(None)
         shared.pointed.connect(self._probe)
 
     def show_moment(self, moment: Moment) -> None:
-        last, self.moment = self.moment, moment
+        self.moment, turn = moment, moment.turn
         self.recorded.show_recorded(moment)
         self._title(self._recorded_row, moment.turn.title)
         self.subgoal.show_state(moment.state)
@@ -54,34 +53,34 @@ class PanelBoard(QWidget):
         self.result.show_moment(moment)
         self.truth.show_moment(moment)
         self.story.setText(_story(moment))
+        self.why.setText(_why(moment))
         self.other_proposal = None
         if self.other.camera.isVisible():
             self.other.show_other(moment, None)
-        if last is None or last.turn.registration != moment.turn.registration:
-            self.zoom(to_cloth=True)
+        remarked = [move for remark in turn.remarks for move in remark.moves]
+        self.shared.follow_cloth(moment.state, *remarked, *turn.step.moves if turn.step else ())
+        if moment.state.observation is None:
+            self.zoom(to_cloth=False)
         self._probe()
 
     def show_other(self, proposal: Proposal | None, name: str = "") -> None:
         """None takes the row away."""
-        if proposal and not self.other.camera.isVisible():
-            self.zoom(to_cloth=True)  # the panels are about to shrink
         self.other_proposal = proposal
         for widget in self._other_row:
             widget.setVisible(proposal is not None)
         self._grid.setRowStretch(_OTHER + 1, proposal is not None)
         if proposal and self.moment:
             self.other.show_other(self.moment, proposal)
+            self.shared.follow_cloth(
+                self.moment.state, *proposal.moves, *self.moment.turn.step.moves if self.moment.turn.step else ()
+            )
             self._title(self._other_row, f"Run again by {name}")
 
     def zoom(self, to_cloth: bool) -> None:
-        if self.moment is None:
-            return
-        state, lens = self.moment.state, self.moment.frame.intrinsics
-        if to_cloth and state.observation:
-            outlines_m = np.vstack([each.outline_m for each in (state.observation, state.subgoal) if each])
-            self.shared.zoom_to(state.observation.viewpoint.to_pixels(lifted(outlines_m)), margin=0.12)
-        else:
-            self.shared.zoom_to_whole(lens.width, lens.height)
+        if to_cloth:
+            self.shared.zoom_to_cloth()
+        elif self.moment:
+            self.shared.zoom_to_whole(self.moment.frame.intrinsics.width, self.moment.frame.intrinsics.height)
 
     def _add_row(self, row: int, panels: dict[str, QWidget]) -> list[QWidget]:
         widgets: list[QWidget] = []
@@ -117,8 +116,15 @@ class PanelBoard(QWidget):
 
 def _story(moment: Moment) -> str:
     turn, step = moment.turn, moment.turn.step
-    parts = [f"{turn.verdict.call.capitalize()}: {turn.verdict.reason}"] if turn.verdict else []
+    parts = [f"{call_title(turn.verdict.call, turn.flattening)}: {turn.verdict.reason}"] if turn.verdict else []
     parts += dict.fromkeys(f"{remark.kind.capitalize()}. {remark.text}".strip() for remark in turn.remarks)
     if step and step.verdict:
-        parts.append(f"Afterwards, {step.verdict.call}: {step.verdict.reason}")
+        parts.append(f"Afterwards, {call_title(step.verdict.call, turn.flattening).lower()}: {step.verdict.reason}")
     return "  ".join(parts)
+
+
+def _why(moment: Moment) -> str:
+    proposal, step = moment.state.proposal, moment.turn.step
+    if step and step.edited:
+        return "The operator chose these moves."
+    return "  ".join(filter(None, [why_off_peak(proposal), proposal.verdict.doubt])) if proposal else ""

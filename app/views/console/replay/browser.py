@@ -14,10 +14,10 @@ from PySide6.QtWidgets import QComboBox, QHBoxLayout, QVBoxLayout, QWidget
 
 from app.models.errors import BadInput
 from app.models.records.listing import FACETS, Listing, last_picture
-from app.views.console.canvas.images import camera_picture
 from app.views.console.canvas.sketch import to_qimage
 from app.views.console.labels import plain_label
 from app.views.console.replay.table import Rows, table_of
+from app.views.reports.colors import camera_picture
 
 _THUMBNAIL_PX = 54
 

@@ -12,21 +12,22 @@ from app.models.layers import FlowLayer
 from app.models.observation import Observation
 from app.models.proposal import Proposal
 from app.models.records.outcomes import flow_error
-from app.views.console.canvas.annotations import annotations
+from app.views.console.canvas.annotations import annotations, camera_legend
 from app.views.console.canvas.canvas import Canvas, SharedView
-from app.views.console.canvas.images import RAMP, ColorScale, camera_picture, on_ground
+from app.views.console.canvas.legends import RAMP, ColorScale, Note
 from app.views.console.canvas.overlays import CENTRE, Caption, MoveArrow, Outline, Overlay
 from app.views.console.canvas.projection import outlines_on_table
 from app.views.console.panels.layers import Drawn, EvidencePanel, FlowPanel, HeatPanel
 from app.views.console.theme import ARM_COLORS, GHOST, INK, REFUSED
-from app.views.reports.colors import height_colors
+from app.views.reports.colors import camera_picture, height_colors, see_through
+from app.views.reports.wording import call_title
 
 _ERROR_RANGE_M = 0.05
 """Fixed, so that turns and policies can be compared by colour."""
 
 
 class TrueFlowPanel(FlowPanel):
-    absent = "Known for a recipe in simulation"
+    absent = "Known only for a simulated recipe from a flat start"
 
     def show_moment(self, moment: Moment) -> None:
         self.show_state(
@@ -35,7 +36,7 @@ class TrueFlowPanel(FlowPanel):
 
 
 class FlowErrorPanel(EvidencePanel[FlowLayer]):
-    absent = "Needs a flow and the true one"
+    absent = "Needs a flow, and the true flow"
     truth: FlowLayer | None = None
 
     def sources(self, state: State) -> list[FlowLayer]:
@@ -45,11 +46,14 @@ class FlowErrorPanel(EvidencePanel[FlowLayer]):
     def draw(self, sources: list[FlowLayer], observation: Observation) -> Drawn:
         error_m, known = flow_error(*sources)
         scale = ColorScale(height_colors(RAMP, 0, 1), "0", f"{1000 * _ERROR_RANGE_M:.0f} mm")
-        mean = [Caption(f"mean {1000 * error_m[known].mean():.1f} mm")] if known.any() else []
-        return on_ground(height_colors(error_m, 0, _ERROR_RANGE_M), known), sources[1].grid, [scale, *mean]
+        mean: list[Overlay] = [Caption(f"mean {1000 * error_m[known].mean():.1f} mm")] if known.any() else []
+        return Drawn(see_through(height_colors(error_m, 0, _ERROR_RANGE_M), known), sources[1].grid, mean, scale)
 
 
 class ResultPanel(Canvas):
+    def __init__(self, shared: SharedView) -> None:
+        super().__init__(shared, has_legend=True)
+
     def show_moment(self, moment: Moment) -> None:
         self.set_picture(camera_picture(moment.result) if moment.result else None)
         if moment.result is None:
@@ -57,14 +61,14 @@ class ResultPanel(Canvas):
         elif (expected := moment.expected) and (seen := moment.state.observation):
             outline = Outline(outlines_on_table(expected.mask, expected.grid, seen.viewpoint), GHOST, dashed=True)
             against = "expected" if moment.state.ghost else "sub-goal"
-            self.set_overlays([outline, Caption(f"surprise {moment.surprise:.2f} · dashed: {against}")])
+            self.set_overlays([outline], Note(f"Dashed: {against}, IoU {1 - (moment.surprise or 0):.2f}"))
         else:
             self.set_overlays([])
 
 
 class ProposalPanels:
     def __init__(self, shared: SharedView) -> None:
-        self.camera, self.flow, self.error = Canvas(shared), FlowPanel(shared), FlowErrorPanel(shared)
+        self.camera, self.flow, self.error = Canvas(shared, has_legend=True), FlowPanel(shared), FlowErrorPanel(shared)
         self.pick, self.place = HeatPanel(shared, "pick"), HeatPanel(shared, "place")
         self.titled = {
             "Camera": self.camera,
@@ -79,12 +83,14 @@ class ProposalPanels:
 
     def show_other(self, moment: Moment, proposal: Proposal | None) -> None:
         marks: list[Overlay] = [*_arrows(proposal.moves, "move", ARM_COLORS)] if proposal else []
-        caption = proposal.verdict.call.capitalize() if proposal else "Not run on this turn yet (R)"
-        self._show(moment, replace(moment.state, proposal=proposal, ghost=None), [*marks, Caption(caption)])
+        caption = (
+            call_title(proposal.verdict.call, moment.turn.flattening) if proposal else "Not run on this turn yet (R)"
+        )
+        self._show(moment, replace(moment.state, proposal=proposal, ghost=None), marks, Note(caption))
 
-    def _show(self, moment: Moment, state: State, marks: Sequence[Overlay]) -> None:
+    def _show(self, moment: Moment, state: State, marks: Sequence[Overlay], note: Note | None = None) -> None:
         self.camera.set_picture(camera_picture(moment.frame))
-        self.camera.set_overlays([*annotations(state), *marks])
+        self.camera.set_overlays([*annotations(state), *marks], note or camera_legend(state))
         self.error.truth = moment.true_flow
         for panel in (self.flow, self.pick, self.place, self.error):
             panel.show_state(state)

@@ -1,4 +1,4 @@
-"""A session's timeline: a slider through its turns, and a table of them that can be ranked by surprise."""
+"""A session's timeline: a slider through its turns, and a table of them that can be ranked by harm."""
 
 from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtWidgets import QSlider, QVBoxLayout, QWidget
@@ -7,6 +7,9 @@ from app.models.records.events import Outcome
 from app.models.records.steps import Step, Turn
 from app.models.records.tags import Tags
 from app.views.console.replay.table import Rows, table_of
+from app.views.reports.wording import call_title
+
+_REMARKS = {"edit": "edited only", "rejection": "rejected", "refusal": "refused", "lapse": "lapsed", "stop": "stopped"}
 
 
 class Turns(QWidget):
@@ -14,7 +17,7 @@ class Turns(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.surprises: dict[Step, float | None] = {}
+        self.harms: dict[Step, float | None] = {}
         self.ranked = False
         self._tags: Tags = {}
         self._turns: list[Turn] = []
@@ -22,13 +25,13 @@ class Turns(QWidget):
         self.rows: Rows[Turn] = Rows(
             {
                 "Step": lambda turn: str(turn.step.number) if turn.step else "",
-                "Sub-goal": lambda turn: str(turn.subgoal_index + 1) if turn.goal_name else "",
+                "Sub-goal": lambda turn: f"{turn.goal_name} {turn.subgoal_index + 1}" if turn.goal_name else "",
                 "Result": _result,
-                "Surprise": lambda turn: "" if (surprise := self._surprise(turn)) < 0 else f"{surprise:.2f}",
+                "Harm": lambda turn: "" if (harm := self._harm(turn)) < 0 else f"{harm:.2f}",
                 "Tags": lambda turn: ", ".join(self._tags.get(turn.step.number, ())) if turn.step else "",
             }
         )
-        self.table = table_of(self.rows, (40, 66, 110, 62), 22)
+        self.table = table_of(self.rows, (38, 118, 116, 46), 22)
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setAccessibleName("Timeline")
         column = QVBoxLayout(self)
@@ -45,7 +48,7 @@ class Turns(QWidget):
 
     def show_turns(self, turns: list[Turn]) -> None:
         self._turns, self._numbers = turns, {turn: number for number, turn in enumerate(turns)}
-        self.surprises = {}
+        self.harms = {}
         self.rank(False)
         self.slider.setRange(0, max(0, len(turns) - 1))
 
@@ -53,19 +56,19 @@ class Turns(QWidget):
         self._tags = tags
         self.table.viewport().update()
 
-    def rank(self, by_surprise: bool) -> None:
+    def rank(self, by_harm: bool) -> None:
         """Goes to the first in the new order."""
-        self.ranked = by_surprise
-        self.rows.show(sorted(self._turns, key=self._surprise, reverse=True) if by_surprise else self._turns)
+        self.ranked = by_harm
+        self.rows.show(sorted(self._turns, key=self._harm, reverse=True) if by_harm else self._turns)
         self.table.selectRow(0)
 
     def go(self, rows: int) -> None:
         self.table.selectRow(self.table.currentIndex().row() + rows)
 
-    def _surprise(self, turn: Turn) -> float:
+    def _harm(self, turn: Turn) -> float:
         """Negative where it is not known."""
-        surprise = self.surprises.get(turn.step) if turn.step else None
-        return -1.0 if surprise is None else surprise
+        harm = self.harms.get(turn.step) if turn.step else None
+        return -1.0 if harm is None else harm
 
     def _select(self) -> None:
         if turn := self.current:
@@ -79,8 +82,13 @@ class Turns(QWidget):
 
 def _result(turn: Turn) -> str:
     if step := turn.step:
-        result = step.verdict.call if step.verdict and step.outcome is Outcome.DONE else step.outcome
+        verdict = step.verdict if step.outcome is Outcome.DONE else None
+        result = call_title(verdict.call, verdict.iou is None).lower() if verdict and turn.goal_name else step.outcome
         return result + ("" if step.operator_call is None else ", overruled")
     if not turn.usable:
         return "no whole cloth"
-    return f"({turn.remarks[-1].kind if turn.remarks else turn.verdict.call if turn.verdict else 'looked'})"
+    if turn.remarks:
+        return _REMARKS.get(turn.remarks[-1].kind, turn.remarks[-1].kind)
+    if turn.proposed:
+        return "not confirmed"
+    return f"judged {turn.verdict.call}" if turn.verdict and turn.goal_name else "picture only"

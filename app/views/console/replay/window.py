@@ -4,13 +4,13 @@ import asyncio
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSplitter, QStackedWidget, QVBoxLayout, QWidget
 
 from app.controllers import export, replay
 from app.controllers.export import FORMATS, writer_of
-from app.models.errors import BadInput
+from app.models.errors import BadInput, FoldstationError
 from app.models.policies.registry import policy_names
 from app.models.records.listing import list_sessions
 from app.models.records.recording import Recording, read_recording
@@ -18,14 +18,16 @@ from app.models.records.session import DATABASE, sessions_folder
 from app.models.records.tags import Tag, Tags, read_tags, set_tag
 from app.views.console import dialogs
 from app.views.console.actions import Command, CommandButton
+from app.views.console.figure_dialog import save_figure
 from app.views.console.labels import ElidedLabel, plain_label
 from app.views.console.replay.board import PanelBoard
 from app.views.console.replay.browser import Browser
 from app.views.console.replay.scene import RecordedScene
 from app.views.console.replay.work import Work
+from app.views.console.screen import size_for_screen
 from app.views.console.side_window import SideWindow
-from app.views.console.snapshot import save_view
 from app.views.console.theme import set_tone
+from app.views.reports.scenes import scene_of, scenes_of_steps
 from app.views.reports.video import write_video
 
 
@@ -50,7 +52,7 @@ class ReplayWindow(SideWindow):
         mode = plain_label("REPLAY", "mode")
         set_tone(mode, "REPLAY")
         bar, column = QHBoxLayout(), QVBoxLayout()
-        buttons = {"browse": "Sessions", "scene": "3-D", "rank": "Rank by surprise", "run": "Run it here"}
+        buttons = {"browse": "Sessions", "scene": "3-D", "rank": "Rank by harm", "run": "Run on this turn"}
         browse, scene, rank, run = (CommandButton(self.commands[name], text=text) for name, text in buttons.items())
         self.work.row.addWidget(CommandButton(self.commands["cancel"], text="Cancel"))
         for widget in (mode, browse, self.about, self.work, scene, rank, self.policy, run):
@@ -60,7 +62,9 @@ class ReplayWindow(SideWindow):
         self._session.setChildrenCollapsible(False)
         self._session.setFocusProxy(self.board)
         self.scene.hide()
-        for page in (self.browser, self._session):
+        self._loading = plain_label("Reading…", "muted")
+        self._loading.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        for page in (self._loading, self.browser, self._session):
             self._pages.addWidget(page)
         column.addLayout(bar)
         column.addWidget(self._pages, 1)
@@ -68,8 +72,8 @@ class ReplayWindow(SideWindow):
         self.browser.chosen.connect(self.present)
         self.browser.needs_thumbnails.connect(lambda: self.commands.start("thumbnails", self.browser.load_thumbnails))
         self.board.turns.moved.connect(lambda: self.commands.start("load", self._load))
-        self.resize(1340, 720)
-        self._show_page(self.browser, "")
+        size_for_screen(self, 1500, 860)
+        self._show_page(self._loading, "")
 
     def present(self, folder: Path | None) -> None:
         """None lists the sessions."""
@@ -82,12 +86,19 @@ class ReplayWindow(SideWindow):
             self.root = folder
             await self.browse()
             return
-        recording, tags = await asyncio.to_thread(lambda: (read_recording(folder), read_tags(folder)))
-        if not recording.turns:
-            raise BadInput(f"{folder} holds no picture.")
-        self.recording, self.board.moment = recording, None
-        self._show_page(self._session, " · ".join(filter(None, [folder.name, recording.mode, recording.goal])))
+        self._show_page(self._loading, folder.name)
+        try:
+            recording, tags = await asyncio.to_thread(lambda: (read_recording(folder), read_tags(folder)))
+            if not recording.turns:
+                raise BadInput(f"{folder} holds no picture.")
+            first = await asyncio.to_thread(replay.moment_of, recording.turns[0])
+        except FoldstationError:
+            await self.browse()
+            raise
+        self.recording, self.board.shared.by_hand = recording, False
         self.board.show_other(None)
+        self.board.show_moment(first)
+        self._show_page(self._session, " · ".join(filter(None, [folder.name, recording.mode])))
         self.board.turns.show_turns(recording.turns)
         self._show_tags(tags)
 
@@ -99,12 +110,12 @@ class ReplayWindow(SideWindow):
     async def rank(self) -> None:
         recording, turns = self._open_recording, self.board.turns
         if not turns.ranked:
-            surprises = await self.work.run(len(recording.steps), partial(replay.surprises, recording))
+            harms = await self.work.run(len(recording.steps), partial(replay.harms, recording))
             if recording is not self.recording:
                 return
-            turns.surprises = surprises
+            turns.harms = harms
         turns.rank(not turns.ranked)
-        self.say("The most surprising steps come first." if turns.ranked else "The turns are in order of time.")
+        self.say("The steps that did most harm come first." if turns.ranked else "The turns are in order of time.")
 
     async def run_policy(self, name: str = "", weights: Path | None = None) -> None:
         turn, name = self.board.turns.current, name or self.policy.currentText()
@@ -133,10 +144,19 @@ class ReplayWindow(SideWindow):
             await self.work.run(len(recording.turns), partial(export.export, [recording], write, out))
             self.say(f"Wrote {out}.")
 
+    async def save_figure(self, of_all_steps: bool) -> None:
+        turn = self.board.turns.current
+        assert turn
+        if of_all_steps:
+            scenes = await asyncio.to_thread(scenes_of_steps, self._open_recording)
+        else:
+            scenes = [await asyncio.to_thread(scene_of, turn)]
+        if path := await save_figure(self, scenes):
+            self.say(f"Wrote {path}.")
+
     def toggle_scene(self) -> None:
         self.scene.setVisible(self.scene.isHidden())
         self._session.setSizes([round(share * self.width()) for share in (0.62, 0.38)])
-        self.board.zoom(to_cloth=True)
         self.commands.start("load", self._load)
 
     def closeEvent(self, event: QCloseEvent) -> None:
@@ -199,7 +219,7 @@ _WITH_A_SESSION: dict[str, list[Command[ReplayWindow]]] = {
     "&View": [
         Command("next", "Next turn", "Right", lambda w: w.board.turns.go(1)),
         Command("previous", "Previous turn", "Left", lambda w: w.board.turns.go(-1)),
-        Command("rank", "Rank by surprise, or by time again", "U", lambda w: w.rank()),
+        Command("rank", "Rank by harm, or by time again", "U", lambda w: w.rank()),
         Command("zoom_cloth", "Zoom to the cloth", "Z", lambda w: w.board.zoom(to_cloth=True)),
         Command("zoom_whole", "Show the whole picture", "0", lambda w: w.board.zoom(to_cloth=False)),
         Command("scene", "Show or hide the 3-D panel", "Ctrl+9", lambda w: w.toggle_scene()),
@@ -216,10 +236,8 @@ _WITH_A_SESSION: dict[str, list[Command[ReplayWindow]]] = {
         for number, tag in enumerate(Tag, start=1)
     ],
     "&Save": [
-        Command(
-            "view", "The view last pointed at, as PNG or SVG…", "S", lambda w: save_view(w.board.shared.last_pointed)
-        ),
-        Command("views", "All views, as PNG or SVG…", "Ctrl+S", lambda w: save_view(w.board)),
+        Command("view", "A figure of this turn…", "S", lambda w: w.save_figure(of_all_steps=False)),
+        Command("views", "A figure of all steps…", "Ctrl+S", lambda w: w.save_figure(of_all_steps=True)),
         Command("video", "The session as a video…", "V", lambda w: w.export(write_video, ".mp4")),
         *(
             Command(name, f"The session as {name}…", f"Ctrl+{number}", partial(_export, format_name=name))

@@ -19,6 +19,7 @@ from app.views.console.host import Host
 from app.views.console.keys import KeyGuard
 from app.views.console.labels import plain_label
 from app.views.console.panels.feed import LiveFeed
+from app.views.console.screen import size_for_screen
 from app.views.console.setup.page import Page
 from app.views.console.setup.viewer import Viewer
 from app.views.console.theme import set_tone
@@ -70,7 +71,7 @@ class SetupWindow(QWidget):
         column.addLayout(top)
         column.addLayout(self._body, 1)
         self.setWindowTitle("Foldstation – Set up a cell")
-        self.resize(1280, 700)
+        size_for_screen(self, 1280, 700)
         self._feed.arrived.connect(self.viewer.show_frame)
 
     async def operate(self, start: str | None) -> Review:

@@ -26,6 +26,7 @@ from app.models.files.config import validated
 from app.models.studies.study import HUMAN, Rules, Study
 from app.views.console import dialogs
 from app.views.console.labels import plain_label
+from app.views.console.screen import size_for_screen
 from app.views.console.theme import set_tone
 
 
@@ -86,7 +87,7 @@ class StudyForm(QDialog):
         column.addWidget(self.total)
         column.addWidget(buttons)
         self.setWindowTitle("New study")
-        self.resize(860, 420)
+        size_for_screen(self, 860, 420)
         changes = [self.name.textChanged, self.cloths.textChanged, self.policies.itemChanged, self.goals.itemChanged]
         for changed in (*changes, self.repeats.valueChanged, self.participants.valueChanged):
             changed.connect(self._check)

@@ -1,7 +1,7 @@
 """One trial on the screen: the camera, the goal and the few commands that a protocol allows."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -13,7 +13,8 @@ from app.models.goal import Goal
 from app.views.console import asking, dialogs
 from app.views.console.actions import CommandButton
 from app.views.console.canvas.canvas import SharedView
-from app.views.console.canvas.overlays import TOP_RIGHT, Caption, Outline, Overlay
+from app.views.console.canvas.legends import Note
+from app.views.console.canvas.overlays import Outline
 from app.views.console.canvas.projection import outlines_on_table
 from app.views.console.labels import plain_label
 from app.views.console.panels.camera import CameraPanel
@@ -102,10 +103,12 @@ class TrialPage(QWidget):
         set_tone(self.mode, str(state.mode))
         self.advice.setText(advice(loop))
         self._window.say(state.error or state.notice or "", is_error=bool(state.error))
-        self.camera.show_state(state, *self._ghost(loop))
+        self._show_camera(loop, self.camera)
         ghost = loop.laying.ghost if loop.laying and loop.stage is TrialStage.READY else None
         self.side_title.setText("The start to match" if ghost else "The goal, and its steps")
-        self.side.show_state(replace(state, observation=ghost, goal=Goal("start", (ghost,))) if ghost else state)
+        shown = replace(state, observation=ghost, goal=Goal("start", (ghost,))) if ghost else state
+        self.side.show_state(shown)
+        self._view.follow_cloth(shown)
         self.strip.show_state(state)
         self._offer_commands(loop)
         self._changed.set()
@@ -134,17 +137,22 @@ class TrialPage(QWidget):
         for name in ("undo", "done"):
             self.buttons[name].setVisible(loop.by_person)
 
-    def _ghost(self, loop: TrialLoop) -> Iterator[Overlay]:
+    def _show_camera(self, loop: TrialLoop, camera: CameraPanel) -> None:
         if (laying := loop.laying) and laying.ghost and laying.viewpoint and loop.stage is TrialStage.READY:
             match = "–" if laying.match is None else f"{laying.match:.0%}"
-            yield Outline(outlines_on_table(laying.ghost.mask, laying.ghost.grid, laying.viewpoint), GHOST, dashed=True)
-            yield Caption(f"Match {match} · {laying.least_match:.0%} is needed", TOP_RIGHT)
+            start = Outline(
+                outlines_on_table(laying.ghost.mask, laying.ghost.grid, laying.viewpoint), GHOST, dashed=True
+            )
+            note = Note(f"Dashed: the start to match. Match {match}, and {laying.least_match:.0%} is needed.")
+            camera.show_state(loop.state, start, note=note)
+        else:
+            camera.show_state(loop.state)
 
     def _show_frame(self, frame: Frame) -> None:
         assert self.camera
         if not self._zoomed:
             self._zoomed = True
-            self._view.zoom_to_whole(frame.intrinsics.width, frame.intrinsics.height)
+            self._view.begin_with(frame.intrinsics)
         self.camera.show_frame(frame)
 
     def _retire(self) -> None:

@@ -19,6 +19,7 @@ from app.models.studies.protocol import Trial
 from app.models.studies.store import StudyStore
 from app.views.console.keys import KeyGuard
 from app.views.console.labels import plain_label
+from app.views.console.screen import size_for_screen
 from app.views.console.side_window import SideWindow
 from app.views.console.study.rating_page import RatingPage
 from app.views.console.study.trial_page import TrialPage
@@ -54,7 +55,7 @@ class StudyWindow(SideWindow):
             column.addWidget(widget, alignment=Qt.AlignmentFlag.AlignLeft)
         column.addStretch()
         self.body.addWidget(self.pages)
-        self.setGeometry(parent.geometry())
+        size_for_screen(self, parent.width(), parent.height())
         self._notice("Checking the study", "Loading its policies, and trying its goals.", working=(0, 0))
 
     async def operate(self) -> None:

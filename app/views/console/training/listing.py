@@ -1,16 +1,11 @@
 """The user's sessions and trained policies, as the console lists them."""
 
-import asyncio
 from pathlib import Path
-
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox
 
 from app.models.errors import BadInput
 from app.models.networks.model_registry import card_text, read_card, user_weights
 from app.models.records.listing import list_sessions, listing_of
 from app.models.records.session import default_folder
-from app.views.console.labels import plain_tip
 
 _NEWEST_SESSIONS = 100
 
@@ -23,13 +18,6 @@ def trained_cards() -> dict[str, str]:
         except BadInput as error:
             cards[name] = str(error)
     return cards
-
-
-async def show_cards(policies: QComboBox) -> None:
-    """Gives each trained policy in the list its card as a tool tip."""
-    for name, card in (await asyncio.to_thread(trained_cards)).items():
-        tip = "".join(map(plain_tip, card.splitlines())).replace("</p><p>", "<br>")
-        policies.setItemData(policies.findText(name), tip, Qt.ItemDataRole.ToolTipRole)
 
 
 def recent_sessions(current: Path | None) -> dict[Path, str]:

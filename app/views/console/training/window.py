@@ -19,7 +19,7 @@ from app.views.console.labels import plain_label
 from app.views.console.side_window import SideWindow
 from app.views.console.training.curve import LossCurve
 from app.views.console.training.form import TrainingForm
-from app.views.console.training.listing import recent_sessions, show_cards, trained_cards
+from app.views.console.training.listing import recent_sessions, trained_cards
 
 _UNFINISHED = " (unfinished)"
 
@@ -71,10 +71,6 @@ class TrainingWindow(SideWindow):
         for folder, label in (await asyncio.to_thread(recent_sessions, self._console.state.session)).items():
             self.form.offer_data(folder, label)
         self._cards = await asyncio.to_thread(trained_cards)
-        policies = self._console.top_bar.policy
-        if policies.count():  # or else the console is about to list them all
-            policies.offer([name for name in self._cards if policies.findText(name) < 0])
-            await show_cards(policies)
         configs = await asyncio.to_thread(unfinished_configs)
         self._unfinished = {config.out.stem + _UNFINISHED: config for config in configs}
         self.results.clear()
@@ -136,7 +132,7 @@ class TrainingWindow(SideWindow):
             train=not running and self.form.start.count() > 0,
             cancel=running,
             resume=not running and self._chosen in self._unfinished,
-            use=self._console.top_bar.policy.findText(self._chosen) >= 0,
+            use=self._chosen in self._cards,
         )
 
     @property
