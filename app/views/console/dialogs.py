@@ -81,13 +81,14 @@ async def ask_form(parent: QWidget, title: str, rows: Mapping[str, QWidget], acc
     """The fields may be read until the next `await`. A row without a label takes the whole width."""
     dialog, buttons = QDialog(parent), QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
     dialog.setWindowTitle(title)
-    buttons.addButton(accept, QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
+    agree = buttons.addButton(accept, QDialogButtonBox.ButtonRole.AcceptRole)
     buttons.accepted.connect(dialog.accept)
     buttons.rejected.connect(dialog.reject)
     form = QFormLayout(dialog)
     for label, field in rows.items():
         form.addRow(label, field) if label else form.addRow(field)
     form.addRow(buttons)
+    agree.setDefault(True)
     return await answered(dialog)
 
 

@@ -58,7 +58,6 @@ class FigureDialog(QDialog):
         paper, buttons = QScrollArea(widgetResizable=True), QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         paper.setWidget(self.preview)
         self._save = buttons.addButton("Save…", QDialogButtonBox.ButtonRole.AcceptRole)
-        self._save.setDefault(True)
         row, side = QHBoxLayout(self), QVBoxLayout()
         for widget in (
             plain_label("Panels", "heading"),
@@ -71,6 +70,7 @@ class FigureDialog(QDialog):
         side.addWidget(buttons)
         row.addWidget(paper, 1)
         row.addLayout(side)
+        self._save.setDefault(True)
         for signal in (self.widths.currentIndexChanged, *(box.toggled for box in self.boxes.values())):
             signal.connect(self._note_change)
         buttons.accepted.connect(self.accept)

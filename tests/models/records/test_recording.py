@@ -9,6 +9,7 @@ from app.models.errors import BadInput
 from app.models.goal import Goal
 from app.models.layers import FlowLayer, GhostLayer, HeatLayer, KeypointLayer
 from app.models.proposal import Call
+from app.models.records.events import Expected
 from app.models.records.listing import last_picture, list_sessions
 from app.models.records.outcomes import flow_error, harm, surprise
 from app.models.records.reading import read_events
@@ -126,7 +127,7 @@ def test_a_step_that_failed_as_it_was_forecast_to_is_no_surprise_but_did_most_ha
     def step(number, columns):
         seen = patch(columns)
         ghost = GhostLayer("Expected", seen.grid, seen.mask, seen.height_m, None)
-        return propose(), *act(number), ("expected", {"step": number, "ghost": ghost})
+        return propose(), *act(number), (Expected.kind, {"step": number, "ghost": ghost})
 
     goal = "goal", {"name": "g", "goal": Goal("g", (patch(4),))}
     events = look(patch(8)), goal, *step(1, 16), look(patch(16)), *step(2, 8), look(patch(4))

@@ -107,6 +107,7 @@ class Desk:
         spot, window = QPointF(self.spot(self.console.camera)), self.console.windowHandle()
         for kind in (QDragEnterEvent, QDropEvent):
             QApplication.sendEvent(window, kind(spot, Qt.DropAction.CopyAction, data, LEFT, PLAIN))
+        await until(lambda: self.console.commands._tasks["drop"].done() or self.console.findChild(QDialog))
         await self.settle()
 
     async def dialog(self, keys):

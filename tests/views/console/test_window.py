@@ -18,6 +18,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QInputDialog
 
 from app.models.records.reading import read_events
+from app.views.console.canvas.legends import LEGEND_PX
 from app.views.console.manual import ManualWindow
 from app.views.console.picker import Picker
 from tests.views.console.desk import LEFT, PLAIN, mouse, until
@@ -38,7 +39,7 @@ print(console.banners.mapToGlobal(console.banners.rect().bottomLeft()).y())
 
 
 def centre_px(panel):
-    middle = panel.viewport().rect().center()
+    middle = panel.viewport().rect().adjusted(0, 0, 0, -LEGEND_PX).center()
     return (np.linalg.inv(panel.screen_from_pixel) @ (middle.x(), middle.y(), 1))[:2]
 
 

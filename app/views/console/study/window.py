@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QCloseEvent, QDesktopServices, QGuiApplication
-from PySide6.QtWidgets import QProgressBar, QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QScrollArea, QStackedWidget, QVBoxLayout, QWidget
 
 from app.controllers.studies.batch import automatic_trials, run_automatic
 from app.controllers.studies.protocol import Unfrozen, find_study
@@ -34,8 +34,8 @@ class StudyWindow(SideWindow):
         self._spec, self._closed, self._agreed = spec, asyncio.Event(), asyncio.Event()
         self._rehearse = rehearse
         self._scripted = QGuiApplication.platformName() in _UNSEEN_PLATFORMS
-        self.title, self.text = plain_label(name="instruction"), plain_label()
-        self.progress = QProgressBar(textVisible=False)
+        self.title, self.text = plain_label(name="title"), plain_label(name="sheet")
+        self.progress = QProgressBar(textVisible=False, objectName="wide")
         self.buttons = {
             "freeze": self.button("freeze", "Freeze the protocol and begin", "Ctrl+Return", self._agree, "go"),
             "report": self.button("report", "Open the report", "Ctrl+O", self._open_report, "go"),
@@ -47,13 +47,17 @@ class StudyWindow(SideWindow):
             self.pages.addWidget(page)
         self.text.setWordWrap(True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        column.setContentsMargins(60, 40, 60, 40)
-        column.setSpacing(14)
-        column.addWidget(self.title)
-        column.addWidget(self.text)
-        for widget in (self.progress, *self.buttons.values()):
-            column.addWidget(widget, alignment=Qt.AlignmentFlag.AlignLeft)
-        column.addStretch()
+        self.text.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.text.setMargin(20)
+        sheet, row = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus), QHBoxLayout()
+        sheet.setWidget(self.text)
+        row.addStretch()
+        for button in self.buttons.values():
+            row.addWidget(button)
+        column.setSpacing(10)
+        for widget in (self.title, self.progress, sheet):
+            column.addWidget(widget)
+        column.addLayout(row)
         self.body.addWidget(self.pages)
         size_for_screen(self, parent.width(), parent.height())
         self._notice("Checking the study", "Loading its policies, and trying its goals.", working=(0, 0))
