@@ -5,6 +5,7 @@ It is laid out in millimetres from the top left, so each text has room of its ow
 
 import io
 import math
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -28,6 +29,8 @@ _CANVASES = {
 }
 _STYLE = {"pdf.fonttype": 42, "svg.fonttype": "none"}
 """Publishers refuse Type 3 fonts, and text that stays text can be edited."""
+_RENDERING = threading.Lock()
+"""Matplotlib's settings are global, and a preview may still be under way when a figure is saved."""
 _DOTS_PER_INCH, _MM_PER_INCH = 400, 25.4
 _TITLE_PT, _KEY_PT = 7.5, 6
 _LEAST_PANEL_MM, _GAP_MM, _LABEL_MM, _TITLE_MM, _KEY_MM, _RULER_MM = 25.0, 1.2, 4.0, 4.2, 6.4, 3.6
@@ -53,7 +56,7 @@ def save_figure(scenes: Sequence[Scene], panels: Sequence[str], width_mm: float,
 
 
 def rendered(figure: Figure, ending: str, dots_per_inch: float = _DOTS_PER_INCH) -> bytes:
-    with matplotlib.rc_context(_STYLE):
+    with _RENDERING, matplotlib.rc_context(_STYLE):
         _CANVASES[ending](figure).print_figure(content := io.BytesIO(), format=ending[1:], dpi=dots_per_inch)
     return content.getvalue()
 

@@ -112,13 +112,14 @@ async def test_key_repeat_space_and_enter_in_a_field_or_dialog_confirm_nothing(r
     desk.hit("Return")
     field.deleteLater()
 
-    await desk.dialog("F1")
+    palette = await desk.dialog("F1")
     desk.hit("Return")
+    palette.reject()
     await desk.back_from_dialog()
 
     desk.hit("Alt+M")
     menu = await until(QApplication.activePopupWidget, 10)
-    assert menu.activeAction().text() == "Confirm"
+    assert menu.activeAction().text() == "Confirm the action"
     desk.hit("Space")
     desk.hit("Return", repeat=True)
     menu.close()
