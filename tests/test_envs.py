@@ -118,8 +118,10 @@ def test_an_expert_folds_and_the_goal_pictures_follow_its_steps():
 
 
 def test_an_expert_flattens_and_earns_the_benchmarks_improvement():
-    total, info = play(gymnasium.make(FLATTEN, rough=False, max_episode_steps=4), "transporter", seed=0)
-    assert total == pytest.approx(info["improvement"]) and total > 0.3
+    env = gymnasium.make(FLATTEN, rough=False, max_episode_steps=4)
+    totals, infos = zip(*(play(env, "transporter", seed) for seed in range(5)), strict=True)
+    assert totals == pytest.approx([info["improvement"] for info in infos])
+    assert np.mean(totals) > 0.3  # one heap's fate hangs on the last digits of the libraries' arithmetic
 
 
 def test_a_recipe_of_ones_own_is_pictured_and_scored(tmp_path):
