@@ -45,9 +45,11 @@ def opened(folder: Path) -> Iterator[sqlite3.Connection | None]:
         raise BadInput(f"{folder} is not a session: it holds no {DATABASE} that can be read.")
     # SQLite would want to make its log in order to read. Where there is none and none can be made, nobody is writing.
     sealed = not os.access(folder, os.W_OK) and not (folder / f"{DATABASE}-wal").exists()
-    logless = _lacks_its_log(path)
+    # A write that was killed outside write-ahead mode leaves a journal, which only a writer may roll back.
+    mode = "rw" if (folder / f"{DATABASE}-journal").exists() else "ro"
+    address, logless = f"{path.absolute().as_uri()}?mode={mode}&immutable={sealed:d}", _lacks_its_log(path)
     try:
-        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro&immutable={sealed:d}", uri=True)) as database:
+        with closing(sqlite3.connect(address, uri=True)) as database:
             begun = _has_begun(database, path)
             if logless and _misses_events(database if begun else None, folder):
                 raise BadInput(f"{folder} lacks {DATABASE}-wal, which holds its latest events. Copy the whole folder.")

@@ -138,3 +138,13 @@ def test_what_is_no_session_is_named(tmp_path, content, words):
 def test_a_session_killed_at_birth_is_empty(tmp_path):
     (tmp_path / DATABASE).touch()
     assert summarise(tmp_path).steps == []
+
+
+def test_a_write_that_was_killed_after_the_sessions_end_is_rolled_back(session, tmp_path_factory):
+    session.close()
+    kinds = [event.kind for event in read_events(session.folder)]
+    with closing(sqlite3.connect(session.folder / DATABASE)) as database:
+        database.execute("PRAGMA cache_size = 1")  # so that the unfinished write reaches the file
+        database.execute("INSERT INTO events VALUES (NULL, 0, 'tag', '{}', zeroblob(200000))")
+        killed = shutil.copytree(session.folder, tmp_path_factory.mktemp("killed") / "session")
+    assert kinds and [event.kind for event in read_events(killed)] == kinds
