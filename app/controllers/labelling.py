@@ -10,7 +10,8 @@ import platformdirs
 
 from app.models.arrays import ColorImage, Floats, Pixels
 from app.models.errors import BadInput
-from app.models.files.images import is_picture, write_picture
+from app.models.files.frame_files import COLOR, frames_among
+from app.models.files.images import write_picture
 from app.models.garments.garment import HIDDEN, VISIBLE
 from app.models.keypoints.coco import Example, read_coco, write_coco
 
@@ -80,8 +81,10 @@ class LabelSet:
 
 
 def pictures_in(folder: Path) -> list[Path]:
-    """The colour pictures of a session or a folder of frames, or else every picture."""
-    pictures = sorted(folder.rglob("color.png")) or sorted(filter(is_picture, folder.iterdir()))
+    """The colour pictures of a session or a folder of frames, or else its own, without their depth."""
+    pictures = sorted(folder.rglob("color.png")) or [
+        picture for files in frames_among(folder) for picture in files.parts.get(COLOR, ())
+    ]
     if not pictures:
         raise BadInput(f"{folder} holds no frames and no photos.")
     return pictures

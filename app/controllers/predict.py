@@ -9,14 +9,13 @@ from app.models.camera import Intrinsics
 from app.models.distortion import distorted
 from app.models.errors import BadInput, UnknownDepthUnit
 from app.models.files.cameras import UnknownLens
-from app.models.files.episodes import flat_picture
 from app.models.files.frame_files import DEPTH, frame_with
 from app.models.files.listing import list_frames
 from app.models.frame import Frame
 from app.models.goal import FLATTEN, Goal
 from app.models.goals.alignment import align_goal, subgoal_shown
 from app.models.goals.load import load_goal, observe_named
-from app.models.goals.photo import scaled_to_cloth
+from app.models.goals.photo import photo_pose, scaled_to_cloth
 from app.models.goals.recipe import is_recipe
 from app.models.keypoints.weights import detector_weights
 from app.models.observation import Observation
@@ -110,7 +109,7 @@ def _frame(path: Path, depth_scale_m: float | None, camera: CameraHints, unit_ma
         if not camera.cloth_size_m:
             raise
         return scaled_to_cloth(load(unknown.usual), camera.cloth_size_m)
-    if frame.depth_m is not None or frame.table_from_camera is not None:
+    if not frame.is_photo:
         if camera.cloth_size_m:
             raise BadInput(f"{path} has a camera, which measures the cloth. Leave out --cloth-size.")
         return frame
@@ -119,8 +118,7 @@ def _frame(path: Path, depth_scale_m: float | None, camera: CameraHints, unit_ma
             f"{path} has neither depth nor a camera's pose, so it does not show how large the cloth is. "
             "Give --cloth-size M M, or --depth FILE."
         )
-    flat = Frame.load(flat_path, lens=frame.intrinsics) if (flat_path := flat_picture(path)) else frame
-    return replace(frame, table_from_camera=scaled_to_cloth(flat, camera.cloth_size_m).table_from_camera)
+    return replace(frame, table_from_camera=photo_pose(path, frame, camera.cloth_size_m))
 
 
 def _next_step(goal: Goal, observation: Observation) -> tuple[Observation, Observation | None]:

@@ -76,6 +76,11 @@ class Frame(FrameData):
         """What a camera saw in a session, be it only a hand before the lens."""
         return cls(**vars(read_frame(folder, None, None)))
 
+    @property
+    def is_photo(self) -> bool:
+        """It has neither depth nor a pose, so nothing in it can be measured."""
+        return self.depth_m is None and self.table_from_camera is None
+
     def save(self, folder: str | Path) -> None:
         """Write the frame's files into `folder`, which must not hold a frame yet."""
         write_frame(self, Path(folder))

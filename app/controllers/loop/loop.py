@@ -145,6 +145,8 @@ class Loop(Station):
     async def use_towel_size(self, sides_m: tuple[float, float]) -> None:
         """A simulation lays out a towel of that size, to be registered like any other. A real one is taken on trust."""
         flat = await asyncio.to_thread(flat_towel, *sides_m)
+        if isinstance(self.cell.camera, ReplayCamera):
+            await self.cell.camera.measure_by(sides_m)
         laid_anew = await asyncio.to_thread(self.cell.lay_towel, sides_m)
         self.options = replace(self.options, towel_m=None, flat=None if laid_anew else flat)
 

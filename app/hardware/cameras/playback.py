@@ -14,10 +14,12 @@ from app.hardware.cameras.realsense import EXTRA
 from app.hardware.cameras.temporal_filter import merged_frame
 from app.hardware.devices import Camera
 from app.hardware.sdk_child import first_line
+from app.models.arrays import Pose
 from app.models.camera import Intrinsics
 from app.models.errors import BadInput
 from app.models.files.listing import list_frames
 from app.models.frame import Frame
+from app.models.goals.photo import photo_pose
 
 
 class ReplayCamera(Camera):
@@ -27,6 +29,7 @@ class ReplayCamera(Camera):
         self._paths = list_frames(path)
         self._depth_scale_m, self._camera = depth_scale_m, camera
         self._frame: Frame | None = None
+        self._photo_pose: Pose | None = None
         self.index = 0
 
     @property
@@ -49,8 +52,17 @@ class ReplayCamera(Camera):
         if not 0 <= index < self.count:
             raise BadInput(f"There is no frame {index + 1}; the last is frame {self.count}.")
         frame = await asyncio.to_thread(Frame.load, self._paths[index], self._depth_scale_m, camera=self._camera)
+        if frame.is_photo:
+            frame = replace(frame, table_from_camera=self._photo_pose)
         # Its time was on another cell's clock, and would read as a frozen camera.
         self._frame, self.index = replace(frame, time_s=None), index
+
+    async def measure_by(self, sides_m: tuple[float, float]) -> None:
+        """Photos get the camera under which the first one's cloth has these sides."""
+        first = await asyncio.to_thread(Frame.load, self._paths[0], self._depth_scale_m, camera=self._camera)
+        if first.is_photo:
+            self._photo_pose = await asyncio.to_thread(photo_pose, self._paths[0], first, sides_m)
+            await self.show(self.index)
 
     def latest(self) -> Frame | None:
         return self._frame

@@ -1,5 +1,6 @@
 """Files of numbers that other programs wrote: YAML, JSON, OpenCV's FileStorage, NumPy's arrays and plain text."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -98,8 +99,8 @@ def read_matrix(path: Path, side: int) -> Floats:
 
 def _read_rows(path: Path, side: int) -> Floats:
     with naming_faults(path):
-        # Brackets, commas and quotes, as Python, MATLAB and spreadsheets write a matrix, are only spacing.
-        text = read_at_most(path, MAX_BYTES).decode("utf-8-sig").translate(str.maketrans('[],;"', " " * 5))
+        # A name, brackets, commas and quotes, as Python, MATLAB and spreadsheets write a matrix, are only spacing.
+        text = re.sub(r'\w+ *=|[\w.]*array\(|[][),;"]', " ", read_at_most(path, MAX_BYTES).decode("utf-8-sig"))
         try:
             with warnings.catch_warnings(action="ignore"):
                 return np.loadtxt(text.splitlines(), ndmin=2)

@@ -24,8 +24,9 @@ _SUFFIXES = {COLOR: PICTURE_SUFFIXES, INFRARED: PICTURE_SUFFIXES} | dict.fromkey
     (DEPTH, MASK), (*PICTURE_SUFFIXES, ".pgm", ".npy")
 )
 _UNREAD_SUFFIXES = (".npy", ".npz", ".pkl", ".pickle", ".exr", ".raw", ".bin", ".pfm", ".mat", ".h5", ".csv", ".heic")
-_CAMERA_SUFFIXES = (*DOCUMENT_SUFFIXES, ".txt", ".npy")
-_CAMERA_NAME = re.compile(r"camera|intrinsic|lens")
+_CAMERA_NAMES = dict.fromkeys(DOCUMENT_SUFFIXES, "camera|intrinsic|lens") | dict.fromkeys(
+    (".txt", ".npy"), "camera.?matrix|intrinsic"
+)
 _NO_LENS_NAME = re.compile(r"pose|extrinsic|depth|dist")
 
 
@@ -104,8 +105,8 @@ def camera_file(files: FrameFiles) -> Path | None:
 
 def _is_camera(path: Path) -> bool:
     stem = path.stem.lower()
-    named = _CAMERA_NAME.search(stem) and not _NO_LENS_NAME.search(stem) and not stem.startswith(".")
-    return bool(named) and path.suffix.lower() in _CAMERA_SUFFIXES
+    name = _CAMERA_NAMES.get(path.suffix.lower())
+    return bool(name and re.search(name, stem) and not _NO_LENS_NAME.search(stem) and not stem.startswith("."))
 
 
 def _grouped(home: Path, folders: list[Path]) -> list[FrameFiles]:

@@ -26,6 +26,7 @@ from app.models.files.frame_files import (
     camera_file,
     frame_with,
     frames_among,
+    frames_in_parts,
     own_frame,
 )
 from app.models.files.images import as_color, read_mask, read_picture, write_picture
@@ -108,13 +109,15 @@ def _refuse_what_would_be_missed(files: FrameFiles) -> None:
         if part not in files.parts:
             wanted = "a 16-bit PNG, a TIFF or a .npy" if part == DEPTH else "a PNG"
             raise BadInput(f"{path} would be passed over, as its format is not read. Save it as {wanted}.")
-    if DEPTH not in files.parts and not files.is_loose:
-        for other in frames_among(files.home):
-            if COLOR not in other.parts:
-                raise BadInput(
-                    f"{other.picture} would be passed over, as its name does not match {files.picture}. "
-                    "Rename it, or give it with --depth."
-                )
+    if files.is_loose or not (lacking := {COLOR, DEPTH} - files.parts.keys()):
+        return
+    for other in (*frames_among(files.home), *frames_in_parts(files.home)):
+        if other.parts.keys() & {COLOR, DEPTH} == lacking and not other.is_loose:
+            why = f"passed over, as its name does not match {files.picture}."
+            if DEPTH in lacking:
+                raise BadInput(f"{other.picture} would be {why} Rename it, or give it with --depth.")
+            _note(f"{other.picture} is {why}")
+            return
 
 
 def _read_pictures(files: FrameFiles) -> dict[str, tuple[Path, NDArray[Any]]]:

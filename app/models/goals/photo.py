@@ -1,18 +1,27 @@
 """A camera for a picture that comes with none, from the size of the cloth that it shows."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import cv2
 import numpy as np
 
+from app.models.arrays import Pose
 from app.models.camera import looking_down
 from app.models.errors import BadInput
+from app.models.files.episodes import flat_picture
 from app.models.frame import Frame
 from app.models.perception.observe import observe
 
 _SIDE_LIMITS_M = (0.05, 2.5)
 _FIRST_HEIGHT_M = 1.0
 _ROUNDS = 2
+
+
+def photo_pose(path: Path, photo: Frame, sides_m: tuple[float, float]) -> Pose | None:
+    """`table_from_camera` for a stored photo. An episode's picture of the flat cloth, if any, sets the scale."""
+    flat = Frame.load(flat_path, lens=photo.intrinsics) if (flat_path := flat_picture(path)) else photo
+    return scaled_to_cloth(flat, sides_m).table_from_camera
 
 
 def scaled_to_cloth(frame: Frame, sides_m: tuple[float, float]) -> Frame:

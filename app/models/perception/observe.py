@@ -45,7 +45,9 @@ def observe(frame: Frame, hints: MaskHints | None = None, *, like: Observation |
 
 def _with_camera_of(like: Observation | None, frame: Frame) -> Frame:
     if like is None:
-        raise BadInput("A colour picture alone does not show where the table is: add depth or the camera's pose.")
+        raise BadInput(
+            "A colour picture alone does not show where the table is: add depth, a pose or the cloth's size."
+        )
     lens = lens_for_copy(like.frame.intrinsics, frame.intrinsics.width, frame.intrinsics.height, "The picture")
     return replace(frame, intrinsics=lens, table_from_camera=like.frame.table_from_camera)
 

@@ -69,9 +69,16 @@ def test_colour_and_depth_find_each_other(tmp_path, color, depth, levels, scale_
 
 
 def test_files_of_any_name_can_be_given(tmp_path):
-    write(tmp_path, {"a.png": COLOR, "b.npy": DEPTH_M, "c.txt": str(LENS.matrix)})
+    write(tmp_path, {"a.png": COLOR, "b.npy": DEPTH_M, "c.txt": f"K = np.{LENS.matrix!r}"})
     frame = Frame.load(tmp_path / "a.png", depth=tmp_path / "b.npy", camera=tmp_path / "c.txt")
     assert frame.intrinsics == LENS and frame.depth_m == pytest.approx(DEPTH_M)
+
+
+def test_folders_whose_names_do_not_pair_up_are_not_read_as_halves_in_silence(tmp_path, caplog):
+    write(tmp_path, {"rgb/1.04.png": COLOR, "depth/1.07.npy": DEPTH_M, "camera.json": OURS})
+    with pytest.raises(BadInput, match=r"1\.07\.npy would be passed over"):
+        Frame.load(tmp_path / "rgb/1.04.png")
+    assert Frame.load(tmp_path / "depth/1.07.npy").color is None and "1.04.png is passed over" in caplog.text
 
 
 def test_the_depth_itself_wins_over_a_view_of_it(tmp_path):

@@ -5,13 +5,17 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
+from app.controllers import predict as prediction
+from app.controllers.options import Options
+from app.controllers.predict import CameraHints
+from app.controllers.running import run_goal
 from app.models.errors import BadInput
 from app.models.files.images import read_picture, write_picture
 from app.models.frame import Frame
 from app.models.geometry import lifted, similarity, transform
 from app.models.perception.observe import observe
 from app.views.cli.main import cli
-from tests.paper_cloth import ABOVE, folded, picture, towel
+from tests.paper_cloth import ABOVE, folded, picture, seen, towel
 
 CORNERS = towel(0.3, 0.24)
 PLACE_M = (0.04, 0.03)
@@ -127,3 +131,14 @@ def test_a_unit_is_refused_where_only_the_frame_could_be_meant_and_has_another(f
         predict(frames / "flat", "--depth-scale-m", 0.001)
     write_picture(frames / "fold.png", np.uint16(1000 * picture(FOLD)[0].depth_m))
     assert predict(frames / "folded", frames / "fold.png", "--depth-scale-m", 0.001)["reached"]
+
+
+def test_a_trial_of_drapers_is_scaled_by_its_flat_cloth_in_predict_and_in_a_replay(tmp_path):
+    for name, layers in {"goals/step_0": [CORNERS], "step_0": FOLD, "step_1": [CORNERS]}.items():
+        frame, mask = picture(layers)
+        for part, levels in {"rgb": frame.color, "mask": np.uint8(255) * mask, "depth": np.uint8(255) * ~mask}.items():
+            write_picture(tmp_path / "trial" / name / f"{part}.png", levels)
+    shown = prediction.predict(tmp_path / "trial", None, "flow", camera=CameraHints(cloth_size_m=(0.3, 0.24)))
+    assert shown.observation.area_m2 == pytest.approx(seen(FOLD).area_m2, rel=0.03)
+    options = Options(cell=tmp_path / "trial/goals", goal="flatten", towel_m=(0.3, 0.24), record=False)
+    assert run_goal(options).state.observation.area_m2 == pytest.approx(0.3 * 0.24, rel=0.03)
