@@ -20,6 +20,8 @@ class Style(NamedTuple):
     aside: float = 0.0
     """Outwards of its place along the edge, which keeps the edge taut."""
     short: float = 0.0
+    inside: float = 0.0
+    """How far along the edge from its corner it is held, in shares of the edge. The corner then cannot curl under."""
 
 
 class Styles(NamedTuple):
@@ -30,8 +32,8 @@ class Styles(NamedTuple):
 
 
 # The best over random fabrics and sizes, so that they hold where the twin's fabric is not the cloth's.
-_SHEET = Styles(Style(0.32), Style(0.31, aside=0.02), Style(0.28, aside=0.05, short=-0.015))
-_STRIP = Styles(Style(0.35), Style(0.3, aside=0.09, short=0.07), Style(0.38, aside=0.04))
+_SHEET = Styles(Style(0.29), Style(0.27, aside=0.02, inside=0.11), Style(0.28, aside=0.05, short=-0.015))
+_STRIP = Styles(Style(0.35), Style(0.3, aside=0.08, short=0.06), Style(0.34, aside=0.08, short=-0.06))
 """An edge with a short way to go. Carried low, it would slide and not turn over."""
 _STACK = Styles(Style(0.24), Style(0.33, aside=0.1, short=0.1), Style(0.21, short=-0.05))
 """A long flap of several layers. Carried high, it would lift its crease and drag the rest along."""
@@ -91,7 +93,9 @@ class Flap:
 
     def carry_corner(self, cloth: Cloth, corner: int, style: Style) -> PickPlace:
         """One of the two, from where it now lies."""
-        places_m, length_m = self.wanted_m(cloth)[self.held], self.lengths_m[corner]
-        outwards, back = places_m[corner] - places_m[1 - corner], -self.crease.towards
-        place_m = places_m[corner] + length_m * (style.aside * outwards / np.linalg.norm(outwards) + style.short * back)
-        return PickPlace(cloth.positions_m[self.held[[corner]], :2].astype(float), place_m[None], style.lift * length_m)
+        both, length_m = self.held[[corner, 1 - corner]], self.lengths_m[corner]
+        picks_m, places_m = cloth.positions_m[both, :2], self.wanted_m(cloth)[both]
+        pick_m, place_m = (np.array([1 - style.inside, style.inside]) @ ends_m for ends_m in (picks_m, places_m))
+        outwards = (places_m[0] - places_m[1]) / np.linalg.norm(places_m[0] - places_m[1])
+        place_m += length_m * (style.aside * outwards - style.short * self.crease.towards)
+        return PickPlace(pick_m[None], place_m[None], style.lift * length_m)
