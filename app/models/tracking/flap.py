@@ -35,8 +35,11 @@ class Styles(NamedTuple):
 _SHEET = Styles(Style(0.29), Style(0.27, aside=0.02, inside=0.11), Style(0.28, aside=0.05, short=-0.015))
 _STRIP = Styles(Style(0.35), Style(0.3, aside=0.08, short=0.06), Style(0.34, aside=0.08, short=-0.06))
 """An edge with a short way to go. Carried low, it would slide and not turn over."""
-_STACK = Styles(Style(0.24), Style(0.33, aside=0.1, short=0.1), Style(0.21, short=-0.05))
-"""A long flap of several layers. Carried high, it would lift its crease and drag the rest along."""
+_STACK = Styles(Style(0.24), Style(0.31, aside=-0.04), Style(0.16, aside=0.04))
+"""A long flap of several layers. Carried high, it would lift its crease and drag the rest along.
+
+Its first corner goes inwards, which swings the second clear of the layers below, where it can be picked alone.
+"""
 _SHORT = 0.7
 """In cloth sizes."""
 _EVEN = 0.75
@@ -78,9 +81,9 @@ class Flap:
 
     @property
     def order(self) -> list[int]:
-        """Of two corners that are carried one after the other. A stack's loose hems go before its crease."""
-        urgency = [self.before.spread_m(vertex) for vertex in self.held] if self.styles is _STACK else self.lengths_m
-        return np.argsort(urgency)[::-1].tolist()
+        """Of two corners that are carried one after the other. A stack's crease goes before its loose hems."""
+        rank = [self.before.spread_m(vertex) for vertex in self.held] if self.styles is _STACK else -self.lengths_m
+        return np.argsort(rank).tolist()
 
     def wanted_m(self, cloth: Cloth) -> Points2:
         return self.after.wanted_m(cloth, self.staying)
