@@ -69,10 +69,11 @@ def test_the_twins_gap_is_the_scoreboards_wherever_the_cloth_lies(short_m):
     assert 1000 * paper.gap_m(cloth) == pytest.approx(score_fold("half", MESH, cloth.positions_m)["gap_mm"], abs=1)
 
 
-def test_of_equal_placements_the_one_that_two_arms_can_make_together_is_taken():
-    layout, corners = open_table().model_copy(update={"separation_m": 0.28}), paper_cloth.towel(0.3, 0.3)
+def test_of_equal_placements_the_one_that_the_arms_can_reach_is_taken():
+    arms = {name: arm.model_copy(update={"reach_m": (0, 1.0)}) for name, arm in open_table().arms.items()}
+    layout, corners = open_table().model_copy(update={"arms": arms}), paper_cloth.towel(0.3, 0.3)
     flat = see(corners)
-    # Carried along x, the far corner's arm would reach across the other's.
+    # The arms stand at x = ±0.9, so neither can carry a corner all the way along x.
     along_x = see(*paper_cloth.folded(corners, np.array([-0.15, 0.0]), (0.15, 0.0)))
     goal = Goal("half", (along_x,), flat)
     assert align_goal(goal, flat, flat) is goal
