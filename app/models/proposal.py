@@ -48,6 +48,8 @@ class Proposal:
     """The fold is spoiled: if no action mends it, the policy would rather flatten the cloth than go on."""
     criterion: str = ""
     """What the moves were chosen by, where that is not the heatmaps alone."""
+    by: str | None = None
+    """The policy that chose the moves, where the one that was asked handed over to it."""
 
     @property
     def reached(self) -> bool:

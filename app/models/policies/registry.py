@@ -45,17 +45,17 @@ BUILT_IN = {
     "diffusion": Entry(
         "diffusion:diffusion",
         {"diffusion": "one_arm:DIFFUSION"},
-        purpose="DRAPER's diffusion design, as a baseline. Flattens and folds with one arm.",
+        purpose="Our one-arm network, with sampled moves. Flattens and folds with one arm.",
     ),
     "transporter": Entry(
         "transporter:transporter",
         {"transporter": "one_arm:TRANSPORTER"},
-        purpose="DRAPER's Transporter design, as a baseline. Flattens and folds with one arm.",
+        purpose="Our one-arm network, with pick and place maps. Flattens and folds with one arm.",
     ),
     "two-stream": Entry(
         "two_stream:two_stream",
         {"two-stream": "one_arm:TWO_STREAM", "edges": "edges:EDGES"},
-        purpose="SSFold's design, as a baseline. Flattens and folds with one arm.",
+        purpose="Our one-arm network, with colour and a graph. Flattens and folds with one arm.",
     ),
     "oracle": Entry(
         "oracle:oracle",

@@ -84,4 +84,4 @@ class Tracker(Policy):
         if answer.verdict.call is Call.STUCK:
             verdict = replace(verdict, call=Call.STUCK, reason=f"{verdict.reason} {answer.verdict.reason}")
         verdict = replace(verdict, doubt=self._judge.doubt(moves, verdict))
-        return Proposal(moves, tuple(answer.layers), verdict, criterion=answer.criterion)
+        return Proposal(moves, tuple(answer.layers), verdict, criterion=answer.criterion, by=answer.by)

@@ -122,6 +122,10 @@ class GainPolicy(TransporterPolicy):
         drags, arcs = np.divmod(np.arange(scores.size), len(ARCS))
         return Choices(views.to_table(ends)[drags], scores.ravel(), likely.layers, arcs)
 
+    def act(self, context: Context) -> Proposal:
+        """It acts only for other policies, which hand their heaps over."""
+        return replace(super().act(context), by=self._network.name)
+
     def rehearse(self, cloth: ParticleCloth, rng: np.random.Generator) -> tuple[Floats, int]:
         """Its drag on a training heap, which it sees from straight above and without a camera's faults."""
         over = box_pose(cloth.positions_m[:, :2]) @ np.linalg.inv(box_pose(cloth.mesh.rest_m))

@@ -148,6 +148,7 @@ class _Assembly:
         self._place(turn, event.subgoal, event, row)
         turn.time_s, turn.proposing_s = row.time_s, event.duration_s
         turn.proposed, turn.verdict = _moves(proposal), restore(proposal["verdict"])
+        turn.proposed_by = proposal.get("by")
 
     def _intend(self, event: Intent, row: Event) -> None:
         turns = self.recording.turns

@@ -55,6 +55,8 @@ class Turn:
     subgoal_index: int = 0
     mode: str | None = None
     policy_name: str | None = None
+    proposed_by: str | None = None
+    """Where another network acted for the policy."""
     goal_name: str | None = None
     proposed: Action = ()
     verdict: Verdict | None = None
@@ -125,7 +127,8 @@ class Turn:
         step = self.step
         action = f"Step {step.number}{', edited' * step.edited}: {step.outcome}" if step else "No action"
         subgoal = self.goal_name and f"{self.goal_name}, sub-goal {self.subgoal_index + 1}"
-        return " · ".join(filter(None, [action, self.policy_name, subgoal]))
+        stand_in = self.proposed_by and f"by {self.proposed_by}"
+        return " · ".join(filter(None, [action, self.policy_name, stand_in, subgoal]))
 
     @property
     def proposal(self) -> Proposal | None:

@@ -24,6 +24,7 @@ class RecordedStep:
     duration_s: float | None
     verdict: dict[str, Any] | None
     operator_call: str | None
+    acted_by: str | None
 
 
 @dataclass
@@ -57,4 +58,5 @@ def _plain(step: Step) -> RecordedStep:
         duration_s=step.motion_s,
         verdict=asdict(step.verdict) if step.verdict else None,
         operator_call={True: "reached", False: "not reached", None: None}[step.operator_call],
+        acted_by=step.turn.proposed_by or step.turn.policy_name,
     )

@@ -1,5 +1,6 @@
 """One try at a trial: how it ended, and what its session measures."""
 
+from collections import Counter
 from enum import StrEnum
 from pathlib import Path
 
@@ -49,6 +50,8 @@ class Measures(Schema):
     changes: int
     """Clicks, drags, undoing and rejecting."""
     refusals: int
+    handed_over: dict[str, int] = {}  # noqa: RUF012 - pydantic copies it
+    """The actions that other networks made for the policy, by their names."""
 
 
 class Attempt(Schema):
@@ -97,6 +100,7 @@ def measure(session: Path, flat: Observation | None, person_s: float | None) -> 
         edited_actions=sum(step.edited for step in steps) if person_s is None else 0,
         changes=remarks.count("edit") + remarks.count("rejection"),
         refusals=remarks.count("refusal"),
+        handed_over=Counter(filter(None, (step.turn.proposed_by for step in steps))),
     )
 
 

@@ -193,8 +193,8 @@ def test_a_fold_starts_from_a_heap_and_is_aligned_to_the_flattened_cloth(tmp_pat
     assert result["reached"]
     assert result["iou"] > 0.85
     steps = command("show", tmp_path / "session")["steps"]
-    assert steps[0]["subgoal"] == 0
-    assert steps[-1]["subgoal"] == 2
+    assert (steps[0]["subgoal"], steps[0]["acted_by"]) == (0, "transporter")
+    assert (steps[-1]["subgoal"], steps[-1]["acted_by"]) == (2, "flow")
     assert [event.kind for event in read_events(tmp_path / "session")].count("registration") == 1
 
 

@@ -114,3 +114,12 @@ def test_a_study_is_frozen_as_a_rehearsal_and_leaves_the_live_study_its_folder(t
     assert (live["done"], live["left"]) == (0, 1)
     with pytest.raises(BadInput, match="frozen as live"):
         command("study", live["study"], "--rehearse")
+
+
+def test_a_report_counts_the_actions_that_another_network_made(tmp_path):
+    (tmp_path / "heap.yaml").write_text(
+        "name: Heap\npolicies: [flow]\ngoals: [{goal: flatten, actions: 2}]\nrepeats: 1"
+    )
+    command("study", tmp_path / "heap.yaml", "--out", tmp_path / "study", "--workers", 1)
+    [row] = command("report", tmp_path / "study")["tables"]["stand-ins"]
+    assert row == {"policy": "flow", "acted_by": "transporter", "made": 2, "of": 2}

@@ -16,6 +16,7 @@ _COLUMNS = [
     *("call", "iou", "coverage", "mean_flow_m", "operator_reached", "tags", "session_tags"),
     *("looking_s", "proposing_s", "thinking_s", "motion_s", "frame_before", "frame_after", "arm1", "arm2"),
     *(f"{end}{move}_{axis}_{unit}" for move in (1, 2) for end, unit, axes in _ENDS for axis in axes),
+    "acted_by",
 ]
 
 
@@ -39,6 +40,7 @@ def _row(recording: Recording, step: Step, tags: Tags) -> dict[str, object]:
         "time": datetime.fromtimestamp(step.time_s, UTC).isoformat(),
         "mode": turn.mode,
         "policy": turn.policy_name,
+        "acted_by": turn.proposed_by or turn.policy_name,
         "goal": turn.goal_name,
         "subgoal": turn.subgoal_index,
         "outcome": step.outcome,

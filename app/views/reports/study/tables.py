@@ -41,7 +41,7 @@ def tabulate(ledger: StudyStore, scored: Sequence[Scored], comparisons: Sequence
     tables = []
     for kind in (FOLDING, FLATTENING):
         tables += _results(kind, [each for each in scored if each.kind == kind])
-    tables += [_comparisons(comparisons), _failures(ledger, scored), _edits(scored), _voids(ledger)]
+    tables += [_comparisons(comparisons), _failures(ledger, scored), _edits(scored), _stand_ins(scored), _voids(ledger)]
     return [table for table in (*tables, _policies(ledger), _trials(scored)) if table.rows]
 
 
@@ -140,6 +140,16 @@ def _edits(scored: Sequence[Scored]) -> Table:
     ]
     note = "Totals. Edited actions are a policy's, changed by the operator; changes are clicks, drags and undoing."
     return _table("edits", "Operator edits", note, rows)
+
+
+def _stand_ins(scored: Sequence[Scored]) -> Table:
+    rows = []
+    for (policy,), trials in grouped(scored).items():
+        measures = [each.attempt.measures for each in trials if each.attempt.measures]
+        handed = sum((Counter(each.handed_over) for each in measures), Counter())
+        total = sum(each.actions for each in measures)
+        rows += [{"policy": policy, "acted_by": name, "made": count, "of": total} for name, count in handed.items()]
+    return _table("stand-ins", "Actions by another network", "They count towards the policy's figures.", rows)
 
 
 def _voids(ledger: StudyStore) -> Table:
