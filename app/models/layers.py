@@ -1,5 +1,6 @@
 """The evidence behind a proposal. Views draw these by type and know no policy by name."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -74,3 +75,9 @@ class GraphLayer:
 
 
 type Layer = FlowLayer | HeatLayer | KeypointLayer | GhostLayer | DenoisingLayer | GraphLayer
+
+
+def with_one_place_map(layers: Sequence[Layer]) -> list[Layer]:
+    """Of place maps that each answer another pick, only the first."""
+    others = [layer for layer in layers if isinstance(layer, HeatLayer) and layer.for_pick_m][1:]
+    return [layer for layer in layers if layer not in others]

@@ -35,7 +35,7 @@ def _table_depth_m(viewpoint: Viewpoint) -> Floats:
     pose, lens = viewpoint.table_from_camera, viewpoint.intrinsics
     a, b, c = pose[2, :3] @ np.linalg.inv(lens.matrix) / -pose[2, 3]
     nearness = np.add.outer(b * np.arange(lens.height) + c, a * np.arange(lens.width))
-    return (1 / np.maximum(nearness, 1 / _WALL_M)).astype(np.float32)
+    return np.reciprocal(np.maximum(nearness, 1 / _WALL_M, out=nearness), out=nearness).astype(np.float32)
 
 
 class Scene:
@@ -51,6 +51,8 @@ class Scene:
     ) -> None:
         self.viewpoint = viewpoint
         self.solids: list[Solid] = []
+        self._last: tuple[object, tuple[ColorImage, DepthImage]] | None = None
+        self._moved: Scene | None = None
         self._cloth_color = np.array(cloth_color, float)
         rng, self._watching_rng, self._merging_rng = np.random.default_rng(seed).spawn(3)
         rows, columns = viewpoint.intrinsics.height, viewpoint.intrinsics.width
@@ -61,15 +63,36 @@ class Scene:
 
     def seen_from(self, table_from_camera: Pose) -> Scene:
         """The same scene and sensor, from another place."""
-        moved = copy(self)
-        moved.viewpoint = Viewpoint(self.viewpoint.intrinsics, table_from_camera)
-        moved._table_depth_m = _table_depth_m(moved.viewpoint)
+        moved = self._moved
+        if moved is None or not np.array_equal(moved.viewpoint.table_from_camera, table_from_camera):
+            moved = copy(self)
+            moved.viewpoint = Viewpoint(self.viewpoint.intrinsics, table_from_camera)
+            moved._table_depth_m, moved._moved = _table_depth_m(moved.viewpoint), None
+            self._moved = moved
+        moved.solids = self.solids
         return moved
 
     def picture(
         self, cloth: Cloth | None, grippers: Sequence[tuple[ArrayLike, float, bool]] = (), exposures: int = 1
     ) -> Frame:
         """Each gripper is its tip, its yaw and whether it is closed."""
+        color, depth_m = (each.copy() for each in self._noiseless(cloth, grippers))
+        rng = self._watching_rng if exposures == 1 else self._merging_rng
+        self._sensor.spoil(color, depth_m, exposures, rng)
+        return Frame(color=color, depth_m=depth_m, intrinsics=self.viewpoint.intrinsics)
+
+    def _noiseless(
+        self, cloth: Cloth | None, grippers: Sequence[tuple[ArrayLike, float, bool]]
+    ) -> tuple[ColorImage, DepthImage]:
+        """A live camera mostly looks at things that lie still, so the last picture is kept."""
+        content = (
+            self.viewpoint.table_from_camera.tobytes(),
+            cloth and (cloth, cloth.positions_m.tobytes()),
+            list(self.solids),
+            [(np.asarray(tip_m).tobytes(), *rest) for tip_m, *rest in grippers],
+        )
+        if (last := self._last) and last[0] == content:
+            return last[1]
         color, depth_m = self._table_color.copy(), self._table_depth_m.copy()
         if cloth is not None:
             self._draw(self._cloth_surface(cloth), color, depth_m)
@@ -77,9 +100,8 @@ class Scene:
             self._draw(_solid_surface(solid), color, depth_m)
         for gripper in grippers:
             self._draw(_gripper_surface(*gripper), color, depth_m)
-        rng = self._watching_rng if exposures == 1 else self._merging_rng
-        self._sensor.spoil(color, depth_m, exposures, rng)
-        return Frame(color=color, depth_m=depth_m, intrinsics=self.viewpoint.intrinsics)
+        self._last = content, (color, depth_m)
+        return color, depth_m
 
     def _cloth_surface(self, cloth: Cloth) -> Surface:
         positions_m = cloth.positions_m.astype(np.float32)

@@ -15,6 +15,10 @@ def plain_label(text: str = "", name: str = "") -> QLabel:
     return label
 
 
+def counted(count: int, thing: str) -> str:
+    return f"{count} {thing}{'s' * (count != 1)}"
+
+
 def plain_tip(text: str) -> str:
     """Tool tips have no plain mode, so their text is escaped."""
     return f"<p>{html.escape(text)}</p>" if text else ""

@@ -69,6 +69,7 @@ class Picker(QDialog):
         """`others` are further ways to choose, as buttons. `typed` may make a choice of what is typed."""
         super().__init__(parent)
         self.shown: list[Choice] = []
+        self.has_pictures = False
         self._choices, self._current, self._typed = choices, current, typed
         self._icons: dict[Choice, QIcon] = {}
         self._model = QStandardItemModel(self)
@@ -120,6 +121,7 @@ class Picker(QDialog):
                     icon.addPixmap(pixmap, QIcon.Mode.Selected)
                     if choice in self.shown:
                         self._model.item(self.shown.index(choice)).setIcon(icon)
+        self.has_pictures = True
 
     def _filter(self, text: str) -> None:
         """With nothing typed only the current choice is marked, so that a stray Enter does nothing new."""
@@ -140,12 +142,13 @@ class Picker(QDialog):
         first, *notes = items = [QStandardItem(text) for text in (choice.name, *choice.notes)]
         for item in items:
             item.setEnabled(choice.enabled)
-            item.setToolTip(plain_tip(" ".join(choice.notes)) if choice.picture or len(notes) == 1 else "")
+            item.setToolTip(plain_tip(item.text()))
         for item in notes:
             item.setForeground(self.palette().color(QPalette.ColorRole.PlaceholderText))
         if choice.picture:
             first.setIcon(self._icons.get(choice, QIcon()))
             first.setSizeHint(QSize(_PICTURE_PX + 40, _PICTURE_PX + 30))
+            first.setToolTip(plain_tip(" ".join(choice.notes) or choice.name))
         return items
 
     def _take(self, index: QModelIndex) -> None:

@@ -136,7 +136,7 @@ class Console(Host):
             self.shared_view.begin_with(frame.intrinsics)
         self.camera.show_frame(frame)
         if self.docks.depth.isVisible():
-            self.docks.depth.show_frame(frame)
+            self.docks.depth.offer(frame)
         if cell := self.folding.cell:
             self.docks.scene.show_frame(frame, cell.camera_pose)
 

@@ -1,18 +1,25 @@
 """One picture of a proposal: the frame with its moves, the goal, and every layer of evidence."""
 
-from collections.abc import Sequence
-
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 from app.models.arrays import ColorImage, Floats, Mask, Pixels
 from app.models.grid import Grid
-from app.models.layers import DenoisingLayer, FlowLayer, GhostLayer, GraphLayer, HeatLayer, KeypointLayer, Layer
+from app.models.layers import (
+    DenoisingLayer,
+    FlowLayer,
+    GhostLayer,
+    GraphLayer,
+    HeatLayer,
+    KeypointLayer,
+    with_one_place_map,
+)
 from app.models.observation import Observation
 from app.models.proposal import Proposal
 from app.views.reports import drawing
 from app.views.reports.colors import flow_colors, flow_wheel, heat_colors, height_colors
+from app.views.reports.wording import call_title
 
 _PANEL_PX = 300
 _CAMERA_PX = 760
@@ -33,14 +40,14 @@ def draw_proposal(observation: Observation, goal: Observation | None, proposal: 
     columns = [drawing.stacked(panels[first : first + 2]) for first in range(0, len(panels), 2)]
     sheet = drawing.side_by_side([_camera_panel(observation, proposal), *columns])
     return drawing.stacked(
-        [sheet, drawing.caption(f"{proposal.verdict.call.capitalize()}: {proposal.verdict.reason}", sheet.shape[1])]
+        [
+            sheet,
+            drawing.caption(
+                f"{call_title(proposal.verdict.call, flattening=goal is None)}: {proposal.verdict.reason}",
+                sheet.shape[1],
+            ),
+        ]
     )
-
-
-def with_one_place_map(layers: Sequence[Layer]) -> list[Layer]:
-    """Of place maps that each answer another pick, only the first."""
-    others = [layer for layer in layers if isinstance(layer, HeatLayer) and layer.for_pick_m][1:]
-    return [layer for layer in layers if layer not in others]
 
 
 def _camera_panel(observation: Observation, proposal: Proposal) -> ColorImage:

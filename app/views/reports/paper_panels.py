@@ -13,10 +13,9 @@ from matplotlib.patheffects import withStroke
 from app.models.arrays import ColorImage, Floats, Points2
 from app.models.geometry import lifted
 from app.models.grid import Grid
-from app.models.layers import DenoisingLayer, FlowLayer, GhostLayer, GraphLayer, HeatLayer
+from app.models.layers import DenoisingLayer, FlowLayer, GhostLayer, GraphLayer, HeatLayer, with_one_place_map
 from app.models.observation import Observation
 from app.views.reports import colors
-from app.views.reports.figure import with_one_place_map
 from app.views.reports.scenes import Scene
 
 _CELLS, _MARGIN = 480, 1.14

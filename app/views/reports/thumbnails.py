@@ -10,12 +10,13 @@ from app.models.arrays import ColorImage, Points2
 from app.models.cloth.mesh import Mesh, from_pattern, rectangle
 from app.models.frame import load_with_spare_unit
 from app.models.garments.garment import random_pattern
+from app.models.goals.load import SeveralGoals
 from app.models.goals.paper_fold import PaperFold, exact_recipe
 from app.models.records.session_goal import goal_paths
 from app.views.reports.colors import camera_picture
 
 _SIDE_PX, _FINER = 208, 2
-_GROUND, _OPEN, _ONE_LAYER, _FOUR_LAYERS = (44, 49, 58), (66, 73, 85), (250, 205, 140), (205, 95, 20)
+_GROUND, _OPEN, _ONE_LAYER, _FOUR_LAYERS = (44, 49, 58), (92, 101, 116), (250, 205, 140), (205, 95, 20)
 
 
 @cache
@@ -40,7 +41,10 @@ def flat_thumbnail(*kinds: str) -> ColorImage:
 
 def stored_thumbnail(goal: Path) -> ColorImage | None:
     """Of its last sub-goal. A picture needs no depth unit to be looked at, so any will do."""
-    last = goal_paths(goal).subgoals[-1]
+    try:
+        last = goal_paths(goal).subgoals[-1]
+    except SeveralGoals as several:
+        return stored_thumbnail(goal / several.names[0])
     if (picture := camera_picture(load_with_spare_unit(last, 0.001))) is None:
         return None
     zoom = _SIDE_PX / max(picture.shape)

@@ -42,7 +42,7 @@ def write_video(recordings: Sequence[Recording], path: Path) -> Generator[int]:
 def _page(turn: Turn) -> ColorImage:
     scene, verdict = scene_of(turn), turn.verdict or Proposal().verdict
     shown = Proposal(scene.moves, scene.layers, verdict)
-    figure = drawing.titled(draw_proposal(scene.observation, scene.goal, shown), turn.title)
+    figure = drawing.titled(draw_proposal(scene.observation, turn.asked, shown), turn.title)
     zoom = min(1.0, _WIDTH_PX / figure.shape[1], _HEIGHT_PX / figure.shape[0])
     figure = cv2.resize(figure, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
     page = np.full((_HEIGHT_PX, _WIDTH_PX, 3), 255, np.uint8)

@@ -5,9 +5,8 @@ import math
 import numpy as np
 
 from app.models.arrays import Points2
-from app.models.layers import HeatLayer
+from app.models.layers import HeatLayer, with_one_place_map
 from app.models.proposal import Call, Proposal
-from app.views.reports.figure import with_one_place_map
 
 _NEAR_PEAK_M = 0.03
 """A heatmap's cells are about a third of this."""

@@ -21,11 +21,9 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from app.hardware.locks import give_way_to_armed_cells
 from app.models.frame import Frame
 from app.views.cli.main import main, prepare
-from app.views.console.window import Console
 from app.views.speed.timing import Timing, medians_ms
 
 if TYPE_CHECKING:
-    pass
     from app.views.console.window import Console
 
 
@@ -107,6 +105,8 @@ async def work(console: Console, watch: Stopwatch, repeats: str, steps: str, dat
     with watch.during("folding and saving"):
         folding.confirm(console.state.offer)
         await _settled(console)
+    with watch.during("choosing a goal"):
+        await _browse_goals(console)
     with watch.during("training"):
         await _train(console, Path(data), int(repeats))
     for count in (10, int(steps)):
@@ -128,6 +128,16 @@ async def _drag(console: Console) -> None:
         await asyncio.sleep(1 / 60)
     console.folding.undo()
     await _settled(console)
+
+
+async def _browse_goals(console: Console) -> None:
+    """Until the last picture is there."""
+    from app.views.console.picker import Picker
+
+    console.commands["goal"].trigger()
+    while not ((picker := console.findChild(Picker)) and picker.has_pictures):
+        await asyncio.sleep(0.05)
+    picker.reject()
 
 
 async def _train(console: Console, data: Path, steps: int) -> None:
@@ -161,7 +171,6 @@ def _add_a_step(console: Console, count: int) -> None:
 async def _operate(script: str, arguments: Sequence[str], failures: list[Exception]) -> None:
     from PySide6.QtWidgets import QApplication
 
-    pass
     from app.views.console.window import Console
 
     console = next(each for each in QApplication.topLevelWidgets() if isinstance(each, Console))

@@ -22,6 +22,8 @@ from app.models.networks.window import CHANNELS
 from app.models.observation import Observation
 from app.models.policies.policy import Policy
 from app.models.records.recording import read_recording
+from app.views.reports.paper_figure import PAGE_MM, draw_figure, rendered, usual_panels
+from app.views.reports.scenes import Scene
 from app.views.speed.inputs import LARGE, LIVE, PHOTO, SMALL, Inputs, pixels
 from app.views.speed.timing import Timing, medians_ms, peak_mb
 
@@ -78,9 +80,21 @@ def sessions(inputs: Inputs) -> Iterator[Timing]:
         yield _timed(inputs, "read", f"{steps} steps", partial(read_recording, inputs.session(steps)))
 
 
+def figures(inputs: Inputs) -> Iterator[Timing]:
+    flat, folded = map(observe, inputs.frames(LIVE))
+    proposal = load_policy("flow", twin=False).propose(flat, folded)
+    for rows in (1, 6):
+        scenes = [Scene("Step", flat, folded, proposal.moves, proposal.layers, folded)] * rows
+        yield Timing("python", "figure", f"{rows} steps", *medians_ms(partial(_pdf, scenes), inputs.repeats))
+
+
 def _timed(inputs: Inputs, job: str, input: str, work: Callable[[], object]) -> Timing:
     work()  # the first call loads and compiles
     return Timing("python", job, input, *medians_ms(work, inputs.repeats), peak_mb(work))
+
+
+def _pdf(scenes: list[Scene]) -> bytes:
+    return rendered(draw_figure(scenes, usual_panels(scenes), PAGE_MM), ".pdf")
 
 
 def _fold(cloth: Cloth) -> None:

@@ -39,6 +39,7 @@ def commands(inputs: Inputs) -> Iterator[Timing]:
         session = inputs.session(steps)
         yield timed(f"{steps} steps", "show", session)
         yield timed(f"{steps} steps", "export", session, "--format", "csv", "--out", session.with_suffix(".csv"))
+        yield timed(f"{steps} steps", "figure", session, "--step", steps, "--out", session.with_suffix(".pdf"))
 
 
 def console(inputs: Inputs) -> Iterator[Timing]:

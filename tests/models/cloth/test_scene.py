@@ -55,3 +55,15 @@ def test_true_flow_of_a_half_fold_is_the_mirror_map():
     assert grid.sample(flow_m, [(-0.1, 0.05), (0.1, 0.05)]) == pytest.approx(
         np.array([[0.2, 0], [0, 0]]), abs=0.012
     )  # a crease is round
+
+
+def test_a_kept_picture_gives_way_as_soon_as_anything_moves():
+    def fresh():
+        return Scene(TILTED, SensorNoise(0, 0, 0))
+
+    scene, cloth, aside = fresh(), flat_towel(), TILTED.table_from_camera.copy()
+    aside[0, 3] += 0.05
+    for shift_m, tip_m, pose in ((0, 0.1, None), (0, 0.1, None), (0.02, 0.1, None), (0, 0.2, None), (0, 0.2, aside)):
+        cloth.lay(cloth.positions_m + np.array([shift_m, 0, 0]))
+        kept, anew = (each if pose is None else each.seen_from(pose) for each in (scene, fresh()))
+        assert np.array_equal(*(each.picture(cloth, [((0, 0, tip_m), 0.0, True)]).depth_m for each in (kept, anew)))

@@ -103,7 +103,7 @@ def _fence(low_m: Pair, high_m: Pair, viewpoint: Viewpoint) -> Limit:
 
 @lru_cache(maxsize=len(ARM_COLORS))
 def _reach(arm: str, color: str, base_m: Pair, reach_m: Pair, viewpoint: Viewpoint) -> Limit:
-    angles = np.linspace(0.0, 2 * np.pi, 240)
+    angles = np.linspace(0.0, 2 * np.pi, 160)
     circle = np.column_stack([np.cos(angles), np.sin(angles)])
     rings = [lifted(base_m + radius_m * circle) for radius_m in reach_m]
     return Limit([each for ring in rings for each in visible_stretches(ring, viewpoint)], f"{arm} reach", color)

@@ -127,10 +127,10 @@ class Limit:
         sketch.painter.setOpacity(0.65)
         for stretch in self.stretches_px:
             sketch.dashes(stretch, self.color)
+        sketch.painter.setOpacity(1.0)
         if self.stretches_px:
             longest = max(self.stretches_px, key=len)
             sketch.note(longest[len(longest) // 5], self.name, self.color)
-        sketch.painter.setOpacity(1.0)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,11 +5,10 @@ import numpy as np
 from app.models.arrays import Pixels, Points2
 from app.models.frame import Frame
 from app.models.geometry import lifted
-from app.models.layers import FlowLayer, HeatLayer
+from app.models.layers import FlowLayer, HeatLayer, with_one_place_map
 from app.models.observation import Observation
 from app.models.proposal import Proposal
 from app.views.console.canvas.overlays import Dots, Overlay
-from app.views.reports.figure import with_one_place_map
 
 SEPARATOR = "  ·  "
 

@@ -92,6 +92,8 @@ class Sketch:
         """Quieter than a label, and centred on the point."""
         chip = self._chip_for(text)
         chip.moveCenter(QPointF(*self.on_screen(pixel)))
+        if self.bounds.contains(chip.center()):
+            chip.moveLeft(max(0.0, min(chip.left(), self.bounds.width() - chip.width())))
         self._draw_chip(chip, text, _CHIP, QColor(color))
 
     def caption(self, text: str, where: Qt.AlignmentFlag, color: str = INK) -> None:

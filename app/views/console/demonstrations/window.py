@@ -17,6 +17,7 @@ from app.views.console.canvas.canvas import SharedView
 from app.views.console.canvas.overlays import CENTRE, Caption
 from app.views.console.demonstrations.stage import Stage
 from app.views.console.host import Host
+from app.views.console.labels import counted
 from app.views.console.side_window import SideWindow
 from app.views.console.training.window import open_training
 
@@ -113,7 +114,7 @@ class DemonstrationWindow(SideWindow):
         if folder := await dialogs.ask_new_path(self, "Save the goal as a new folder", "shown-fold"):
             goal = await self.shown.save_goal(folder)
             self._console.folding.choose_goal(folder)
-            self.say(f"The goal, of {len(goal.subgoals)} steps, is in {folder}. The console now folds it.")
+            self.say(f"The goal, of {counted(len(goal.subgoals), 'step')}, is in {folder}. The console now folds it.")
 
     async def _train(self) -> None:
         await open_training(self._console, data=[await self._session()])

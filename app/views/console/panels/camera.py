@@ -52,6 +52,8 @@ class CameraPanel(Canvas):
 
     def show_state(self, state: State, *extra: Overlay, note: Note | None = None) -> None:
         marks = design_marks(state.design) if state.design else annotations(state)
+        if self._is_carried_off(state):
+            marks, note = iter(()), Note("The camera is on an arm, away from its picture pose.")
         self._marks, self.legend = [*marks, *extra], note or camera_legend(state)
         self.keypoints.offer(self._live, state)
         self._show_keypoints()
@@ -90,6 +92,12 @@ class CameraPanel(Canvas):
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         """Its second click would put the place on top of the pick."""
         event.accept()
+
+    def _is_carried_off(self, state: State) -> bool:
+        """Marks would not lie where the picture shows their places."""
+        cell = self._folding.cell
+        on_an_arm = cell is not None and any(arm.tip_from_camera is not None for arm in cell.manipulators)
+        return on_an_arm and bool(state.moving or state.recovery or (state.stopped and cell and not cell.at_home()))
 
     def _show_keypoints(self) -> None:
         self.set_overlays([*self.keypoints.marks(self._folding.state), *self._marks], self.legend)

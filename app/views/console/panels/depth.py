@@ -16,7 +16,8 @@ from app.views.console.panels.feed import changed_share
 from app.views.reports.colors import depth_range_m, height_colors, height_scale_m, see_through, smooth_height_m
 
 _LIVE_COLUMNS, _BLUR_PX = 320, 5
-_MOVING_SHARE, _STILL_FRAMES = 0.01, 10
+_MOVING_SHARE, _STILL_FRAMES = 0.01, 4
+_LIVE_PERIOD_S = 0.09
 _LIVE_TOP_M = 0.03
 _TABLE_NOISE_M, _LEAST_TABLE_SHARE = 0.01, 0.3
 
@@ -27,7 +28,7 @@ class DepthPanel(Canvas):
     def __init__(self, shared: SharedView) -> None:
         super().__init__(shared, has_legend=True)
         self._seen: Observation | None = None
-        self._shows_seen, self._still_frames = False, 0
+        self._shows_seen, self._still_frames, self._shown_s = False, 0, 0.0
         self._rise_per_depth: Floats = np.empty(0)
         self._colors = height_colors(RAMP, 0.0, 1.0)
 
@@ -37,6 +38,12 @@ class DepthPanel(Canvas):
             self._rise_per_depth = np.empty(0)
             if self._seen:
                 self.show_frame(self._seen.frame)
+
+    def offer(self, frame: Frame) -> None:
+        """Of a live camera. The eye is on the colour picture, so this one need not keep up with it."""
+        if frame.time_s is None or not 0 <= frame.time_s - self._shown_s < _LIVE_PERIOD_S:
+            self._shown_s = frame.time_s or 0.0
+            self.show_frame(frame)
 
     def show_frame(self, frame: Frame) -> None:
         if frame.depth_m is None:

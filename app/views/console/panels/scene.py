@@ -21,6 +21,7 @@ from app.models.arrays import Pose
 from app.models.camera import Viewpoint
 from app.models.errors import FoldstationError, UnsafeMotion
 from app.models.frame import Frame
+from app.models.layout import Mode
 from app.models.obstacles import NO_OBSTACLES
 from app.views.console.labels import plain_label
 from app.views.console.panels import scene_geometry as geometry
@@ -48,6 +49,8 @@ class ScenePanel(QWidget):
         self.notice, self.player = plain_label("Loading the 3-D view.", "muted"), PlanPlayer()
         self.points, self.twin, self.reach = QCheckBox("Points"), QCheckBox("Twin"), QCheckBox("Reach")
         self.preview: Preview | None = None
+        self.recorded_mode: str | None = None
+        """In a replay, the mode that the turn on show was made in."""
         self._state, self._obstacles = State(), NO_OBSTACLES
         self._arms: Sequence[Manipulator] = ()
         self._postures: list[Posture] = []
@@ -170,11 +173,22 @@ class ScenePanel(QWidget):
         frame, viewpoint = self._pictured or (None, None)
         refusal, time_s = state.refusal, self.player.time_s
 
-        if self._layer("table", lambda: geometry.table(layout), also=[layout]):
+        # Stored frames come with a made-up cell, metres wide. They are all that there is to see.
+        stored = state.observation if Mode.REPLAY in (state.mode, self.recorded_mode) else None
+        if stored:
+            bounds_m = geometry.cloth_bounds_m(stored)
+            if self._layer("table", lambda: geometry.table_under(bounds_m), also=[stored]):
+                view.look_at(bounds_m)
+        elif self._layer("table", lambda: geometry.table(layout), also=[layout]):
             view.look_at(geometry.bounds_m(layout, jointed=any(arm.kinematics for arm in self._arms)))
         self._layer("obstacles", partial(geometry.obstacle_boxes, layout), state.obstacles, also=[layout])
         self._layer("camera", geometry.camera_frustum, self._viewpoint)
-        self._layer("points", geometry.point_cloud, frame if self.points.isChecked() else None, viewpoint)
+        self._layer(
+            "points",
+            partial(geometry.point_cloud, still=bool(stored)),
+            frame if self.points.isChecked() else None,
+            viewpoint,
+        )
         self._layer("twin", geometry.twin_surface, ghost, GHOST)
         self._layer("paths", geometry.planned_paths, self.preview, ARM_COLORS)
         self._layer("refusal", lambda cause: geometry.refusal_marks(state.moves, cause.place_m, REFUSED), refusal)

@@ -14,6 +14,7 @@ from app.models.frame import Frame
 from app.models.geometry import lifted, transform
 from app.models.layers import GhostLayer
 from app.models.layout import Layout
+from app.models.observation import Observation
 from app.models.obstacles import Obstacles
 from app.views.console.panels.scene_shapes import (
     Cloud,
@@ -43,8 +44,7 @@ _TABLE_TOP_M = -0.008
 _OVER_POINTS_M = 0.006
 _RULING_M, _ELBOW_HEIGHT_M = 0.1, 0.8
 _FURTHEST_SHOWN_M = 0.6
-"""The made-up workspace around stored frames is metres wide."""
-_MOST_POINTS = 14_000
+_MOST_POINTS, _MOST_STILL_POINTS = 14_000, 110_000
 _TWIN_CELLS = 64
 _SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2
 
@@ -70,9 +70,24 @@ def bounds_m(layout: Layout | None, jointed: bool) -> Floats:
     return box_m.clip(middle_m - _FURTHEST_SHOWN_M, middle_m + _FURTHEST_SHOWN_M)
 
 
+def cloth_bounds_m(seen: Observation) -> Floats:
+    """(low or high, 3), with room above for a gripper's path."""
+    ends_m = np.array([seen.outline_m.min(axis=0), seen.outline_m.max(axis=0)])
+    return lifted(ends_m + 0.1 * seen.size_m * np.array([[-1], [1]]), (0.0, 0.4 * seen.size_m))
+
+
+def table_under(bounds_m: Floats) -> list[Shape]:
+    rulings = bounds_m[:, :2] / _RULING_M
+    return _ruled_table(_RULING_M * np.array([np.floor(rulings[0]), np.ceil(rulings[1])]), None)
+
+
 def table(layout: Layout | None) -> list[Shape]:
+    return _ruled_table(table_extent_m(layout), layout)
+
+
+def _ruled_table(extent_m: Floats, layout: Layout | None) -> list[Shape]:
     """With a line every 10 cm, and the workspace's edges."""
-    (left, near), (right, far) = extent_m = table_extent_m(layout)
+    (left, near), (right, far) = extent_m
     rulings = [((x, near), (x, far)) for x in np.arange(left, right + 1e-6, _RULING_M)]
     rulings += [((left, y), (right, y)) for y in np.arange(near, far + 1e-6, _RULING_M)]
     marks = [lines(lifted(rulings, _TABLE_TOP_M / 2), rgba(_RULING, 0.22))]
@@ -117,11 +132,11 @@ def faded(surface: Surface, opacity: float) -> Surface:
     return surface._replace(colors=surface.colors * (1, 1, 1, opacity))
 
 
-def point_cloud(frame: Frame, viewpoint: Viewpoint) -> list[Shape]:
-    """Thinned evenly. A camera without colour shows heights."""
+def point_cloud(frame: Frame, viewpoint: Viewpoint, still: bool = False) -> list[Shape]:
+    """Thinned evenly, and less where it is drawn only once. A camera without colour shows heights."""
     if frame.depth_m is None:
         return []
-    stride = int(np.ceil(np.sqrt(frame.depth_m.size / _MOST_POINTS)))
+    stride = int(np.ceil(np.sqrt(frame.depth_m.size / (_MOST_STILL_POINTS if still else _MOST_POINTS))))
     rows, columns = (stride * each for each in np.nonzero(frame.depth_m[::stride, ::stride]))
     if not len(rows):
         return []

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QComboBox, QHBoxLayout, QVBoxLayout, QWidget
 from app.models.errors import BadInput
 from app.models.records.listing import FACETS, Listing, last_picture
 from app.views.console.canvas.sketch import to_qimage
-from app.views.console.labels import plain_label
+from app.views.console.labels import counted, plain_label
 from app.views.console.replay.table import Rows, table_of
 from app.views.reports.colors import camera_picture
 
@@ -86,7 +86,7 @@ class Browser(QWidget):
         wanted = {facet: chooser.currentText() for facet, chooser in self.filters.items() if chooser.currentIndex() > 0}
         self.rows.show([each for each in self._all if all(wanted[facet] in each.facets[facet] for facet in wanted)])
         self.table.selectRow(0)
-        self.count.setText(f"{len(self.rows.items)} of {len(self._all)} sessions")
+        self.count.setText(f"{len(self.rows.items)} of {counted(len(self._all), 'session')}")
 
 
 def _values(facet: str, listing: Listing) -> str:

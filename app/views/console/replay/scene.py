@@ -30,6 +30,7 @@ class RecordedScene(ScenePanel):
         state = replace(moment.state, layout=layout, plan=plan)
         if not step and (refused := next((each for each in turn.remarks[::-1] if each.kind == "refusal"), None)):
             state = replace(state, draft=Draft(refused.moves), refusal=UnsafeMotion(refused.text))
+        self.recorded_mode = turn.mode
         self.show_arms(arms)
         self.show_state(state)
         self.show_frame(moment.frame)

@@ -22,7 +22,6 @@ from PySide6.QtWidgets import (
 
 from app.controllers.calibration.prompts import Choice, Entry, Question
 from app.views.console import dialogs
-from app.views.console.banners import Banner
 from app.views.console.labels import plain_label
 
 _BUTTONS_PER_ROW = 2
@@ -48,7 +47,8 @@ class ChoiceButton(QPushButton):
 class Page(QWidget):
     def __init__(self, question: Question, choose: Callable[[Choice], None]) -> None:
         super().__init__()
-        self.problem = Banner("danger")
+        self.problem = plain_label(name="problem")
+        self.problem.setWordWrap(True)
         self.fields = {entry.label: self._field(entry) for entry in question.entries}
         self.buttons = {choice.label: ChoiceButton(choice) for choice in question.choices}
         self._browsing: asyncio.Future[None] | None = None
@@ -64,7 +64,8 @@ class Page(QWidget):
         column.addWidget(self.problem)
         column.addWidget(scroll, 1)
         column.addLayout(grid)
-        self.problem.say(question.problem or "")
+        self.problem.setText(question.problem or "")
+        self.problem.setVisible(bool(question.problem))
 
     def values(self) -> dict[str, str]:
         return {

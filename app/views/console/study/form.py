@@ -25,7 +25,7 @@ from app.models.errors import FoldstationError
 from app.models.files.config import validated
 from app.models.studies.study import HUMAN, Rules, Study
 from app.views.console import dialogs
-from app.views.console.labels import plain_label
+from app.views.console.labels import counted, plain_label
 from app.views.console.screen import size_for_screen
 from app.views.console.theme import set_tone
 
@@ -127,7 +127,9 @@ class StudyForm(QDialog):
         for field in (self.participants, self.practice):
             field.setEnabled(HUMAN in self.policies.ticked())
         try:
-            self._say(f"{self.study().counted_trials} trials. The saved file takes further keys, such as weights.")
+            self._say(
+                f"{counted(self.study().counted_trials, 'trial')}. The saved file takes further keys, such as weights."
+            )
             self.save.setEnabled(True)
         except FoldstationError as error:
             self._say(str(error), "danger")

@@ -25,6 +25,8 @@ class LossCurve(pg.PlotWidget):
             axis.enableAutoSIPrefix(False)
         self.losses = self.plot(pen=theme.border)
         self.trend = self.plot(pen=pg.mkPen(theme.accent, width=2))
+        self.setXRange(0, 100)
+        self.getPlotItem().setContentsMargins(0, 8, 8, 0)
 
     def show_losses(self, losses: Sequence[float], steps: int) -> None:
         values, numbers = np.array(losses, float), np.arange(1, len(losses) + 1)

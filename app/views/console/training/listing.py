@@ -6,6 +6,7 @@ from app.models.errors import BadInput
 from app.models.networks.model_registry import card_text, read_card, user_weights
 from app.models.records.listing import list_sessions, listing_of
 from app.models.records.session import default_folder
+from app.views.console.labels import counted
 
 _NEWEST_SESSIONS = 100
 
@@ -24,6 +25,8 @@ def recent_sessions(current: Path | None) -> dict[Path, str]:
     """Those in which something was folded, each with a line about it; the newest last."""
     listings = [*map(listing_of, filter(None, [current])), *list_sessions(default_folder().parent)]
     return {
-        each.folder: " · ".join([each.folder.name, *each.facets["goal"], *each.facets["policy"], f"{each.steps} steps"])
+        each.folder: " · ".join(
+            [each.folder.name, *each.facets["goal"], *each.facets["policy"], counted(each.steps, "step")]
+        )
         for each in reversed([each for each in listings if each.steps][:_NEWEST_SESSIONS])
     }
