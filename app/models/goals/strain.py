@@ -6,14 +6,16 @@ import numpy as np
 
 from app.models.arrays import Affine
 from app.models.cloth.folds import hull_corners, mirror_fold
-from app.models.geometry import transform
+from app.models.geometry import lifted, transform
 from app.models.goal import Goal
 from app.models.goals.creases import crease_between
 from app.models.layout import Layout
-from app.models.motion.planner import fits_together
+from app.models.motion.limits import within_limits
+from app.models.motion.planner import HOVER_M, fits_together
 from app.models.motion.primitives import PickPlace
+from app.models.obstacles import NO_OBSTACLES
 
-_SPARE_REACH_M = 0.03
+_SPARE_M = 0.03
 """Nearer the limit an arm is stretched, and its links may yet refuse."""
 _IN_TURN, _STRETCHED, _OUT_OF_REACH = 1, 2, 10
 
@@ -35,13 +37,19 @@ class Strain:
         return sum(self._of(PickPlace(*transform(new_from_old, each.ends_m))) for each in self._actions)
 
     def _of(self, action: PickPlace) -> int:
-        spare_m = min(spare_reach_m(action.only(move), self._layout) for move in range(action.arms))
-        in_turn = action.arms == 2 and not fits_together(action, self._layout)
-        return _IN_TURN * in_turn + _STRETCHED * (spare_m < _SPARE_REACH_M) + _OUT_OF_REACH * (spare_m < 0)
+        moves = [action.only(move) for move in range(action.arms)]
+        if action.arms == 2 and fits_together(action, self._layout):
+            return 0
+        if not all(_can_carry(move, self._layout, 0.0) for move in moves):
+            return _OUT_OF_REACH
+        stretched = not all(_can_carry(move, self._layout, _SPARE_M) for move in moves)
+        return _IN_TURN * (action.arms == 2) + _STRETCHED * stretched
 
 
-def spare_reach_m(move: PickPlace, layout: Layout) -> float:
-    """Of the arm that has most, along the whole of one move."""
-    way_m = np.linspace(move.picks_m[0], move.places_m[0], 9)
-    distances_m = [(np.linalg.norm(way_m - arm.base_m, axis=1), arm.reach_m) for arm in layout.arms.values()]
-    return max(float(np.minimum(at - least, most - at).min()) for at, (least, most) in distances_m)
+def _can_carry(move: PickPlace, layout: Layout, spare_m: float) -> bool:
+    """Whether some arm can make the move, and go this much further at both ends, while the other waits at home."""
+    beyond = spare_m / move.length_m
+    way_m = move.picks_m + np.linspace(-beyond, 1 + beyond, 9)[:, None] * (move.places_m - move.picks_m)
+    homes_m = np.array([arm.home.tip_m for arm in layout.arms.values()])
+    paths_m = (np.where(moving[:, None], lifted(way_m, HOVER_M)[:, None], homes_m) for moving in np.eye(len(homes_m)))
+    return any(within_limits(tips_m, layout, NO_OBSTACLES).all() for tips_m in paths_m)

@@ -14,7 +14,6 @@ from app.models.policies.transporter import GainPolicy
 from app.models.proposal import Call, Proposal, Verdict
 from app.models.tracking.context import Context
 from app.models.tracking.correction import next_action
-from app.models.tracking.likelihood import Likelihood
 from app.models.tracking.recipe_steps import RecipeFollower
 from app.models.tracking.target_state import TargetFinder
 
@@ -56,11 +55,8 @@ class FlowPolicy(NetworkPolicy):
         def can_make(action: PickPlace) -> bool:
             return action.arms == 1 or (self._arms == 2 and (layout is None or fits_together(action, layout)))
 
-        assert context.goal
-        action = next_action(
-            context.twin, target, Likelihood(context.goal, context.size_m), prediction.actions, can_make
-        )
-        answer = partial(Proposal, layers=prediction.layers, criterion="the best result on the twin")
+        action = next_action(context, target, prediction.actions, can_make)
+        answer = partial(Proposal, layers=prediction.layers, criterion="the fold that the sub-goal shows")
         if action is None:
             return answer(verdict=Verdict(Call.STUCK, "No action is expected to bring it nearer."))
         return answer(moves_for(action, context.observation))

@@ -35,12 +35,14 @@ class Styles(NamedTuple):
 _SHEET = Styles(Style(0.29), Style(0.27, aside=0.02, inside=0.11), Style(0.28, aside=0.05, short=-0.015))
 _STRIP = Styles(Style(0.35), Style(0.3, aside=0.08, short=0.06), Style(0.34, aside=0.08, short=-0.06))
 """An edge with a short way to go. Carried low, it would slide and not turn over."""
-_STACK = Styles(Style(0.24), Style(0.31, aside=-0.04), Style(0.16, aside=0.04))
+_STACK = Styles(Style(0.24), Style(0.3, aside=0.2, short=0.05), Style(0.18, aside=0.04, short=-0.02))
 """A long flap of several layers. Carried high, it would lift its crease and drag the rest along.
 
-Its first corner goes inwards, which swings the second clear of the layers below, where it can be picked alone.
+Its first corner is laid wide, which draws the second clear of the layers below, where it can be picked alone.
 """
+_NEARER_OPENINGS = (0.2, 0.2), (0.13, 0.12)
 _SHORT = 0.7
+_SHORTFALLS = 0.04, 0.08, 0.12, 0.16
 """In cloth sizes."""
 _EVEN = 0.75
 
@@ -79,12 +81,6 @@ class Flap:
             return _STRIP if len(self.held) == 2 else _SHEET
         return _STACK if self.before.is_stack(~self.staying) else _SHEET
 
-    @property
-    def order(self) -> list[int]:
-        """Of two corners that are carried one after the other. A stack's crease goes before its loose hems."""
-        rank = [self.before.spread_m(vertex) for vertex in self.held] if self.styles is _STACK else -self.lengths_m
-        return np.argsort(rank).tolist()
-
     def wanted_m(self, cloth: Cloth) -> Points2:
         return self.after.wanted_m(cloth, self.staying)
 
@@ -93,6 +89,24 @@ class Flap:
         action = PickPlace(cloth.positions_m[self.held, :2].astype(float), self.wanted_m(cloth)[self.held])
         even = self.lengths_m.min() > _EVEN * self.lengths_m.max()
         return action.to(action.places_m)._replace(lift_m=self.styles.together.lift * action.length_m if even else None)
+
+    def shortened(self, action: PickPlace) -> list[PickPlace]:
+        """The action with its places further and further short, as far as that leaves a fair fold."""
+        shorts = _SHORTFALLS if self.styles is _STACK else _SHORTFALLS[:2]
+        back_m = -self.before.mesh.size_m * self.crease.towards
+        return [action._replace(places_m=action.places_m + short * back_m) for short in shorts]
+
+    def openings(self, cloth: Cloth) -> list[PickPlace]:
+        """For one gripper, the best first. The others need less room. A stack's loose hems go before its crease."""
+        style = self.styles.first
+        if self.styles is not _STACK:
+            return [self.carry_corner(cloth, corner, style) for corner in np.argsort(-self.lengths_m).tolist()]
+        crease, hems = np.argsort([self.before.spread_m(vertex) for vertex in self.held]).tolist()
+        nearer = [style._replace(aside=aside, short=short) for aside, short in _NEARER_OPENINGS]
+        return [
+            *(self.carry_corner(cloth, hems, each) for each in (style, *nearer)),
+            self.carry_corner(cloth, crease, style),
+        ]
 
     def carry_corner(self, cloth: Cloth, corner: int, style: Style) -> PickPlace:
         """One of the two, from where it now lies."""

@@ -72,8 +72,10 @@ class TargetState:
         return np.linalg.norm(cloth.positions_m[:, :2] - self.wanted_m(cloth), axis=1)
 
     def gap_m(self, cloth: ParticleCloth) -> float:
-        """The worst. That of a paper fold counts the earlier creases too."""
-        return self.flap.after.gap_m(cloth) if self.flap else float(self.distances_m(cloth).max())
+        """The worst. That of a paper fold counts the earlier creases too, and a bunch whose layers lie together."""
+        if self.flap:
+            return max(self.flap.after.gap_m(cloth), float(self.flap.after.distances_m(cloth).max()))
+        return float(self.distances_m(cloth).max())
 
     def error_m(self, cloth: ParticleCloth) -> float:
         """One stray corner spoils a fold, so the worst gap counts beside the mean."""
