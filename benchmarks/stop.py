@@ -9,6 +9,7 @@ import argparse
 import asyncio
 import tempfile
 import time
+from itertools import cycle, product
 from pathlib import Path
 
 import numpy as np
@@ -16,17 +17,17 @@ import numpy as np
 from app.controllers.loop.loop import Loop
 from app.controllers.options import Options
 from app.hardware.gate import MotionStopped
-from app.models.motion.waypoints import PlanBuilder
+from app.models.motion.waypoints import SLOW_M_S, PlanBuilder
 from tests.rigs.bench import Bench
 from tests.rigs.benches import allow_for_a_slow_machine, two_frankas, two_urs
 
 TARGET_MS = 20
 
 
-async def stop_once(loop: Loop, bench: Bench, under_way_s: float) -> float:
+async def stop_once(loop: Loop, bench: Bench, under_way_s: float, flowing: bool, up: int) -> float:
     cell, gate = loop.cell, loop.gate
-    route = PlanBuilder(cell.layout, cell.gripper_poses())
-    route.go([0, 1], route.end.tips_m + np.array([0, 0, 0.05]), slowly=True)
+    route = PlanBuilder(cell.layout, cell.gripper_poses(), flowing)
+    route.go([0, 1], route.end.tips_m + np.array([0, 0, 0.05 * up]), most_m_s=SLOW_M_S)
     gate.arm()
     running = asyncio.ensure_future(gate.run(gate.permit(route.plan())))
     while not (running.done() or all(rig.status()["moving"] for rig in bench.rigs)):
@@ -46,7 +47,8 @@ async def latencies_ms(bench: Bench, stops: int) -> list[float]:
     await loop.use_cell(bench.cell_with_towel())
     try:
         waits_s = np.random.default_rng(0).uniform(0.02, 0.06, stops)
-        return [1000 * await stop_once(loop, bench, wait_s) for wait_s in waits_s]
+        kinds = cycle(product((True, False), (1, -1)))  # along a trajectory and along a line, up and down
+        return [1000 * await stop_once(loop, bench, wait_s, *next(kinds)) for wait_s in waits_s]
     finally:
         await loop.close()
 

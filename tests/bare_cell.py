@@ -15,7 +15,8 @@ def spy_on(cell):
     """The list to which every motion command is added from now on."""
     commands = []
     for each in cell.manipulators:
-        for device, name in ((each.arm, "move_tip"), (each.arm, "move_joints"), (each.gripper, "set_closed")):
+        moves = [(each.arm, name) for name in ("move_tip", "move_joints", "follow")]
+        for device, name in (*moves, (each.gripper, "set_closed")):
             command = getattr(device, name)
             setattr(device, name, lambda *given, command=command: (commands.append(given), command(*given)))
     return commands

@@ -86,14 +86,12 @@ class Preview:
         segments = timed(trace(plan, arms, layout.speed_m_s), plan)
         times_s, now_s = [], 0.0
         for segment in segments:
-            times_s.append(np.linspace(now_s, now_s + _travel_s(segment), len(segment.tips_m)))
+            times_s.append(now_s + _instants_s(segment))
             now_s = times_s[-1][-1] + _gripping_s(segment, layout)
         return cls(
             np.concatenate(times_s),
             np.concatenate([each.tips_m for each in segments]),
-            np.concatenate(
-                [np.linspace(each.start.yaws_rad, each.end.yaws_rad, len(each.tips_m)) for each in segments]
-            ),
+            np.concatenate([_yaws_rad(each, arms) for each in segments]),
             np.concatenate([np.tile(each.start.closed, (len(each.tips_m), 1)) for each in segments]),
             {arm: np.concatenate([each.joints_rad[arm] for each in segments]) for arm in segments[0].joints_rad},
         )
@@ -131,8 +129,22 @@ def recorded_arms(turn: Turn) -> tuple[Layout | None, tuple[Manipulator, ...]]:
     return jointed, arms
 
 
+def _yaws_rad(segment: Segment, arms: Sequence[Manipulator]) -> Floats:
+    yaws_rad = np.linspace(segment.start.yaws_rad, segment.end.yaws_rad, len(segment.tips_m))
+    for arm, trajectory in segment.flow.items():
+        turned_rad = np.unwrap(yaw_of(arms[arm].table_from_tips(trajectory.joints_rad)))
+        yaws_rad[:, arm] = yaws_rad[0, arm] + turned_rad - turned_rad[0]
+    return yaws_rad
+
+
+def _instants_s(segment: Segment) -> Floats:
+    if segment.flow:
+        return next(iter(segment.trajectories.values())).times_s
+    return np.linspace(0.0, _travel_s(segment), len(segment.tips_m))
+
+
 def _travel_s(segment: Segment) -> float:
-    """An arm with joints has to gather speed and lose it, and on a short segment it never gets up to speed."""
+    """Outside a flow, a driver adds the time to gather speed and lose it. A short segment never gets up to speed."""
     cruise_s, moves = segment.duration_s, bool(segment.base_from_tips or segment.taught_rad)
     if not (segment.joints_rad and moves):
         return cruise_s * moves

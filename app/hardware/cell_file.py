@@ -104,6 +104,14 @@ class ArmSection(ArmLayout):
         return self.arm is not None
 
     @property
+    def flows(self) -> bool:
+        return self.arm is not None and self.arm.follows_trajectories
+
+    @property
+    def swings_elbow(self) -> bool:
+        return self.arm is not None and self.arm.swings_elbow
+
+    @property
     def senses_contact(self) -> bool:
         return self.arm is None or self.arm.senses_contact
 

@@ -7,6 +7,7 @@ motion, and the caller watches `state` until it ends. So a hung SDK cannot hold 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
+from app.hardware.joint_trajectory import JointTrajectory
 from app.models.arrays import Floats, Pose
 from app.models.errors import DeviceFault
 from app.models.frame import Frame
@@ -98,6 +99,13 @@ class Arm(Device):
     @abstractmethod
     def move_joints(self, joints_rad: Floats, duration_s: float) -> None:
         """Start along a straight line in joint space, likewise."""
+
+    def follow(self, trajectory: JointTrajectory, base_from_tip: Pose | None) -> None:
+        """Start along a trajectory, and keep to its times. Only for an arm whose settings say `follows_trajectories`.
+
+        `base_from_tip` is where its last knot should put the tip; None where the joints themselves are the target.
+        """
+        raise DeviceFault("This arm cannot follow a trajectory.")
 
     @abstractmethod
     def stop(self) -> None:

@@ -212,7 +212,7 @@ class Gate:
             if not known:
                 joint_checks.check_postures(segments, cell.manipulators, cell.layout, obstacles, recovering)
                 self._traced = key, segments
-            joint_checks.check_joint_rates(segments, cell.manipulators)
+            joint_checks.check_rates(segments, cell.manipulators, cell.layout.speed_m_s)
         return segments
 
     def _is_still_clear(self, permit: Permit) -> bool:
@@ -262,5 +262,5 @@ class Gate:
         ]
         arrays += [pose for each in cell.manipulators for pose in (each.table_from_base, each.tip_from_camera)]
         parts = [array.tobytes() for array in arrays if array is not None]
-        rest = plan.arms, plan.tips_m.shape, list(plan.joints_rad), plan.descents, cell.layout
+        rest = plan.arms, plan.tips_m.shape, list(plan.joints_rad), plan.descents, plan.flows, plan.elbows, cell.layout
         return hashlib.sha256(b"".join([*parts, repr(rest).encode()])).digest()

@@ -22,7 +22,7 @@ from typing import Any, ClassVar
 
 from app.models.errors import DeviceFault
 
-MESSAGE_BYTES = 65536
+MESSAGE_BYTES = 131072
 OPENING_LIMIT_S = 20.0
 MOVING_CALL_LIMIT_S = 0.3
 CALL_LIMIT_S = 3.0

@@ -62,6 +62,16 @@ class ArmSettings(DeviceSettings):
         """Whether the driver's `descend` ends on contact."""
         return False
 
+    @property
+    def follows_trajectories(self) -> bool:
+        """Whether the driver has `follow`, which needs a joint model. Without it, the arms stop at every waypoint."""
+        return False
+
+    @property
+    def swings_elbow(self) -> bool:
+        """Whether the joint model has a joint to spare."""
+        return False
+
     def arming_note(self) -> str | None:
         """What the operator should know of the arm's own protection before arming."""
         return None

@@ -146,6 +146,16 @@ class ArmLayout(Schema):
         return False
 
     @property
+    def flows(self) -> bool:
+        """Whether its driver can pass waypoints without stopping."""
+        return False
+
+    @property
+    def swings_elbow(self) -> bool:
+        """Whether it has a joint to spare."""
+        return False
+
+    @property
     def senses_contact(self) -> bool:
         return True
 
@@ -175,6 +185,10 @@ class Layout(Schema):
     """The direction in which the fingers close, for a move that does not give one."""
     grasp_inset_m: Annotated[float, metres(0.05), Field(ge=0)] = 0.0
     """How far inside the cloth's edge the fingers close, at least."""
+
+    @property
+    def flows(self) -> bool:
+        return all(arm.flows for arm in self.arms.values())
 
     def room_m(self, points_m: Points2) -> Floats:
         """How far each table position lies inside the workspace and some arm's reach; negative outside."""

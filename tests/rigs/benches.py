@@ -15,15 +15,13 @@ OVERHEAD = {"position_m": [0.01, 0.02, 0.6], "rotation_deg": [180, 0, 5]}
 
 
 def allow_for_a_slow_machine(patch):
-    """A starved test controller reports late, and its simulation falls behind the clock and behind the other's.
+    """A starved test controller reports late, and its simulation falls behind the clock.
 
-    The gate's own tests hold the product's limits, on a simulated clock. The drivers' limits stay as they are.
+    The gate's own tests hold these limits on time, on a simulated clock. Those on distance stay as they are.
     """
     patch(cell, "OLDEST_STATE_S", 2.0)
     patch(cell, "OLDEST_FRAME_S", 3.0)
     patch(monitor, "_PATIENCE_S", 300.0)
-    patch(monitor, "_STRAY_M", 0.15)
-    patch(monitor, "_APART_M", 0.03)
 
 
 def _arm(rig, gripper, position_m, turn_deg, home_deg, **more):
@@ -41,7 +39,11 @@ def two_frankas(folder):
     """The left one carries the camera. Both stand below the table, so that no finger meets franky-sim's own floor."""
     picture_deg = [-25, -8, 0, -110, 0, 102, 45]
     homes_deg = [-25, -20, 0, -152, 0, 132, 45], [20, -20, 0, -152, 0, 132, 45]
-    with FrankaRig(np.radians(picture_deg)) as left, FrankaRig(np.radians(homes_deg[1])) as right:
+    (clock := folder / "clock").write_bytes(bytes(16))
+    with (
+        FrankaRig(np.radians(picture_deg), clock=(str(clock), 0)) as left,
+        FrankaRig(np.radians(homes_deg[1]), clock=(str(clock), 1)) as right,
+    ):
         hand = {"driver": "franka-hand", "speed_m_s": 0.1}
         arms = {
             "left": _arm(left, hand, [-0.6, 0.03, -0.03], 22, homes_deg[0], picture={"joints_deg": picture_deg}),

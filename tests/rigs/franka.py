@@ -11,11 +11,12 @@ _EVERY = 10
 
 
 class FrankaRig(Rig):
-    """It costs a third of a core, so keep it briefly."""
+    """It costs a third of a core, so keep it briefly. Two that share a `clock`, a file and their place in it, keep
+    the same time however they are starved, as two real controllers do."""
 
-    def __init__(self, joints_rad=READY_RAD, version=10):
+    def __init__(self, joints_rad=READY_RAD, version=10, clock=None):
         self._start_rad = np.array(joints_rad)
-        super().__init__("tests.rigs.franka_server", joints_rad=list(joints_rad), version=version)
+        super().__init__("tests.rigs.franka_server", joints_rad=list(joints_rad), version=version, clock=clock)
 
     def commanded_rates(self):
         """The joint accelerations and jerks that follow from every command so far, which franky-sim does not check."""

@@ -5,6 +5,7 @@ import socket
 import struct
 import sys
 import time
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -149,7 +150,21 @@ def note_thresholds(command, server):
     command.reply(0)
 
 
-def serve(address, joints_rad, version):
+def ticks_of(path, place):
+    """Yields once for each millisecond, but never gets far ahead of the other controller once that has started."""
+    ticks = np.memmap(path, np.int64, "r+")
+    ticks[place] = ticks[1 - place] + 1
+    while True:
+        give_up_s = time.monotonic() + 0.2
+        while ticks[1 - place] and ticks[place] > ticks[1 - place] + 5:
+            if time.monotonic() > give_up_s:
+                break
+            time.sleep(0.0005)
+        ticks[place] += 1
+        yield
+
+
+def serve(address, joints_rad, version, clock):
     keep_to(address)
     protocol.AutomaticErrorRecoveryCommand.handle = recover
     protocol.SetCollisionBehaviorCommand.handle = note_thresholds
@@ -161,7 +176,7 @@ def serve(address, joints_rad, version):
         strip_looks(world.scene)
         controller.init()
         world.start()
-        while True:
+        for _ in ticks_of(*clock) if clock else count():
             began_s = time.monotonic()
             if controller.silent:
                 controller._post_process_commands()

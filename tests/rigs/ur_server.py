@@ -59,7 +59,7 @@ class Controller:
         return {
             "base_from_tip": robot.base_from_tip.tolist(),
             "joints_rad": robot.joints_rad.tolist(),
-            "moving": robot.path is not None,
+            "moving": robot.path is not None or robot.servo is not None,
             "opening_m": 0.085 * (1 - self.robotiq.position / 255),
             "payload_kg": robot.payload_kg,
             "moves": robot.moves,
@@ -72,6 +72,13 @@ class Controller:
             "connections": self.connections,
             "activations": self.robotiq.activations,
         }
+
+    def servoed(self):
+        """When each servo target came, and its joints."""
+        return self.robot.servoed
+
+    def calibrate(self, offsets_rad):
+        self.robot.offsets_rad = np.array(offsets_rad)
 
     def trip(self):
         self.robot.end_script(PROTECTIVE_STOP)
@@ -218,12 +225,13 @@ class Controller:
             "safety_status_bits": [robot.safety],
             "runtime_state": [4 if robot.paused else 2 if robot.running else 1],
             "target_speed_fraction": [self.speed_share],
+            "speed_scaling": [1.0],
             "actual_TCP_force": [1.5, -2.0, 3.0 + robot.force_n, 0, 0, 0],
             "payload": [robot.payload_kg],
             "payload_cog": [0, 0, 0.05],
             "output_int_register_0": [robot.handshake],
             "output_int_register_2": [robot.operation << 24 | (robot.path is not None) << 15],
-        }
+        } | {f"output_double_register_{index}": [value] for index, value in enumerate(robot.answer)}
 
     def _stream(self, client):
         names = client.outputs[-1]

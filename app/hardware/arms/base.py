@@ -2,6 +2,7 @@
 
 import asyncio
 from abc import abstractmethod
+from dataclasses import replace
 from ipaddress import IPv4Address
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
@@ -9,6 +10,7 @@ import numpy as np
 from pydantic import Field
 
 from app.hardware.devices import Arm, ArmState
+from app.hardware.joint_trajectory import MOST_KNOTS, JointTrajectory
 from app.hardware.kinematics.robots import ROBOTS, Part, hand_parts
 from app.hardware.sdk_process import Extra, SdkProcess
 from app.hardware.settings import ArmSettings, Finding
@@ -71,12 +73,20 @@ class RobotSettings(ArmSettings):
     def senses_contact(self) -> bool:
         return self.contact_sensing
 
+    @property
+    def follows_trajectories(self) -> bool:
+        return True
+
+    @property
+    def swings_elbow(self) -> bool:
+        return ROBOTS[self.model].held_joint is not None
+
     def require_usable(self) -> None:
         if self.payload_kg > (rated_kg := ROBOTS[self.model].payload_kg):
             raise BadInput(f"payload_kg is {self.payload_kg:g}, but a {self.model} carries at most {rated_kg:g} kg.")
 
     def kinematics(self) -> Kinematics:
-        Extra(self.extra.name, ("pinocchio",)).require()  # and not the SDK, which a rehearsal does without
+        Extra(self.extra.name, ("pinocchio", "toppra")).require()  # and not the SDK, which a rehearsal does without
         from app.hardware.kinematics.chain import Kinematics
 
         robot = ROBOTS[self.model]
@@ -96,7 +106,7 @@ class RobotSettings(ArmSettings):
 
 
 class RobotArm(Arm):
-    """Its link takes the commands `move_tip`, `move_joints` and `set_guiding`.
+    """Its link takes the commands `move_tip`, `move_joints`, `follow` and `set_guiding`.
 
     It reports a pose, the joints, and whichever further fields of `ArmState` it knows.
     """
@@ -111,6 +121,9 @@ class RobotArm(Arm):
 
     @abstractmethod
     def _start_line(self, base_from_tip: Pose, duration_s: float, ramp_s: float, until_contact: bool) -> None: ...
+
+    @abstractmethod
+    def _start_trajectory(self, trajectory: JointTrajectory, base_from_tip: Pose | None) -> None: ...
 
     async def connect(self) -> None:
         self.settings.require_usable()
@@ -145,6 +158,14 @@ class RobotArm(Arm):
     def move_joints(self, joints_rad: Floats, duration_s: float) -> None:
         _require_sendable(joints_rad, np.shape(self.process.reading().values[1]), duration_s)
         self.process.command("move_joints", np.asarray(joints_rad, float).tolist(), float(duration_s), RAMP_S)
+
+    def follow(self, trajectory: JointTrajectory, base_from_tip: Pose | None) -> None:
+        shape = min(len(trajectory.times_s), MOST_KNOTS), len(self.process.reading().values[1])
+        for values in (trajectory.joints_rad, trajectory.speeds_rad_s):
+            _require_sendable(values, shape, np.diff(trajectory.times_s).min())
+        if base_from_tip is not None:
+            _require_sendable(base_from_tip, (4, 4), trajectory.duration_s)
+        self._start_trajectory(replace(trajectory), base_from_tip)  # without what it has cached
 
     def set_guiding(self, guiding: bool) -> None:
         self.process.command("set_guiding", guiding)

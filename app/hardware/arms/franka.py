@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from app.hardware.arms.base import RobotArm, RobotSettings, ToolLength, ToolPoint
+from app.hardware.joint_trajectory import JointTrajectory
 from app.hardware.sdk_process import Extra, SdkProcess
 from app.models.arrays import Pose
 
@@ -13,7 +14,7 @@ from app.models.arrays import Pose
 class FrankaSettings(RobotSettings):
     """The tool's defaults are those of the Franka Hand."""
 
-    extra = Extra("franka", ("franky", "pinocchio"))
+    extra = Extra("franka", ("franky", "pinocchio", "toppra"))
 
     model: Literal["panda", "fr3"]
     tip_m: ToolPoint = (0.0, 0.0, 0.1034)
@@ -57,3 +58,6 @@ class FrankaArm(RobotArm):
 
     def _start_line(self, base_from_tip: Pose, duration_s: float, ramp_s: float, until_contact: bool) -> None:
         self.process.command("move_tip", np.asarray(base_from_tip, float), duration_s, ramp_s, until_contact)
+
+    def _start_trajectory(self, trajectory: JointTrajectory, base_from_tip: Pose | None) -> None:
+        self.process.command("follow", trajectory)

@@ -1,6 +1,7 @@
 """A Franka arm through franky, in the child process.
 
 Moves are timed by speed limits. franky's `minimum_time` starts anew after each late packet, and can fail its planner.
+So a trajectory is a row of waypoints that each lie well ahead, and are given up long before they are reached.
 """
 
 import os
@@ -16,6 +17,7 @@ import franky
 import numpy as np
 
 from app.hardware.arms.franka_probe import probe
+from app.hardware.joint_trajectory import JointTrajectory
 from app.hardware.sdk_child import Checks, Link, Reading, first_line
 from app.models.arrays import Floats, Pose
 from app.models.errors import pip_command
@@ -31,6 +33,10 @@ _JERK = 100.0
 _LEAST_M_S2, _LEAST_RAD_S2 = 0.1, 1.0
 """Harmless in any posture. With less, an axis could not shed what is left in it of the last move."""
 _SLOWEST_M_S, _SLOWEST_RAD_S = 0.002, 0.02
+_STEP_MS, _STEPS_AHEAD, _MOST_STEPS = 10, 10, 1000
+_FOLLOWING_RAD_S3 = 300.0
+_SPEED_ROOM, _ACCELERATION_ROOM = 1.2, 1.5
+"""franky reaches a waypoint without acceleration, and so needs more on the way than the trajectory does."""
 _AT_REST_RAD_S = 0.01
 _SETTLING_LIMIT_MS = 300
 _PAYLOAD_RADIUS_M = 0.05
@@ -118,6 +124,18 @@ class FrankaLink(Link):
         _limit(self._robot, "joint", max(travel_rad.max() / duration_s, _SLOWEST_RAD_S), ramp_s, _LEAST_RAD_S2, share)
         self._start(franky.JointMotion(joints_rad))
 
+    def follow(self, trajectory: JointTrajectory) -> None:
+        """franky's own loop steps through the waypoints, by the robot's clock."""
+        trajectory = trajectory.between(np.asarray(self._state.q_d), trajectory.joints_rad[-1])
+        speeds_rad_s, accelerations_rad_s2 = trajectory.peak_rates()
+        for limit, value in (
+            (self._robot.joint_velocity_limit, _SPEED_ROOM * speeds_rad_s + _SLOWEST_RAD_S),
+            (self._robot.joint_acceleration_limit, _ACCELERATION_ROOM * accelerations_rad_s2 + _LEAST_RAD_S2),
+            (self._robot.joint_jerk_limit, _FOLLOWING_RAD_S3),
+        ):
+            limit.set(np.minimum(value, limit.max))
+        self._start(franky.JointWaypointMotion(_waypoints(trajectory)))
+
     def set_guiding(self, guiding: bool) -> None:
         """The buttons on the wrist do the guiding, with the payload's weight taken off the person's hand."""
         if guiding and (force_n := np.linalg.norm(self._state.O_F_ext_hat_K[:3])) > _UNEXPLAINED_N:
@@ -185,6 +203,21 @@ class FrankaLink(Link):
     def _start(self, motion: Any) -> None:
         self._stopping = False
         self._robot.move(motion, asynchronous=True)
+
+
+def _waypoints(trajectory: JointTrajectory) -> list[franky.JointWaypoint]:
+    duration_ms = int(1000 * trajectory.duration_s)
+    step_ms = max(_STEP_MS, duration_ms // _MOST_STEPS)
+    from_ms = np.arange(0, duration_ms, step_ms)
+    to_ms = np.minimum(from_ms + _STEPS_AHEAD * step_ms, duration_ms)
+    states = map(franky.JointState, *trajectory.at(to_ms / 1000), strict=True)
+    step = franky.Duration(step_ms)
+    ahead = [
+        franky.JointWaypoint(state, minimum_time=franky.Duration(int(ahead_ms)), max_total_duration=step)
+        for state, ahead_ms in zip(states, to_ms - from_ms, strict=True)
+    ]
+    # A waypoint without a minimum time would inherit that of the one before.
+    return [*ahead, franky.JointWaypoint(trajectory.joints_rad[-1], minimum_time=franky.Duration(0))]
 
 
 def _fault(state: franky.RobotState) -> str | None:

@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from app.hardware.arms.base import RobotArm, RobotSettings
 from app.hardware.calibration.transforms import rigid
+from app.hardware.joint_trajectory import JointTrajectory
 from app.hardware.sdk_process import Extra, SdkProcess
 from app.models.arrays import Pose
 from app.models.motion.plan import MAX_SPEED_M_S
@@ -16,7 +17,7 @@ _FASTEST_TURN_RAD_S = 1.5
 
 
 class UrSettings(RobotSettings):
-    extra = Extra("ur", ("rtde_control", "pinocchio"))
+    extra = Extra("ur", ("rtde_control", "pinocchio", "toppra"))
 
     model: Literal["ur3", "ur5", "ur10", "ur3e", "ur5e", "ur10e"]
 
@@ -66,6 +67,9 @@ class UrArm(RobotArm):
         turning = min(turn_rad / duration_s, _FASTEST_TURN_RAD_S if length_m < _ON_THE_SPOT_M else MAX_SPEED_M_S)
         speed = float(max(length_m / duration_s, turning))
         self.process.command("move_tip", _six_numbers(base_from_tip), speed, ramp_s, until_contact)
+
+    def _start_trajectory(self, trajectory: JointTrajectory, base_from_tip: Pose | None) -> None:
+        self.process.command("follow", trajectory, None if base_from_tip is None else _six_numbers(base_from_tip))
 
 
 def _six_numbers(pose: Pose) -> list[float]:

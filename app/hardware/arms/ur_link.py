@@ -1,4 +1,7 @@
-"""A UR arm through ur_rtde, in the child process. Moves are asynchronous, since nothing interrupts the other kind."""
+"""A UR arm through ur_rtde, in the child process. Moves are asynchronous, since nothing interrupts the other kind.
+
+A trajectory is streamed to `servoJ`. That runs in a thread of ur_rtde's script which only `servoStop` ends.
+"""
 
 import math
 import resource
@@ -11,6 +14,7 @@ from dashboard_client import DashboardClient
 from rtde_control import RTDEControlInterface
 from rtde_receive import RTDEReceiveInterface
 
+from app.hardware.joint_trajectory import JointTrajectory
 from app.hardware.sdk_child import Checks, Link, Reading
 from app.models.errors import DeviceFault
 
@@ -19,6 +23,11 @@ RATE_HZ = 125.0
 _WATCHDOG_HZ = 2.5
 _SLOWEST = 1e-4
 _BRAKING_M_S2, _BRAKING_RAD_S2 = 3.0, 4.0
+_LOOKAHEAD_S, _GAIN = 0.1, 300
+"""The script's own defaults, which smooth over a computer that is not real-time."""
+_ARRIVED_RAD, _SETTLING_LIMIT_S = 5e-4, 0.6
+_CALIBRATION_RAD = 0.05
+"""The most by which the controller's own kinematics may move a trajectory's end."""
 _UNLOCKING_LIMIT_S = 8.0
 """A controller refuses to unlock within five seconds of a protective stop."""
 _RUNNING = 7
@@ -26,7 +35,7 @@ _PROGRAM_STOPPED, _PROGRAM_PAUSED = 1, (3, 4, 5)
 """Of `runtime_state`. The last are pausing, paused and resuming, in which ur_rtde counts no program as running."""
 _OUTPUTS = [
     *("timestamp", "actual_q", "target_qd", "actual_TCP_pose", "actual_TCP_force"),
-    *("robot_mode", "safety_status_bits", "runtime_state", "target_speed_fraction"),
+    *("robot_mode", "safety_status_bits", "runtime_state", "target_speed_fraction", "speed_scaling"),
 ]
 _REPORTS_PAYLOAD = {3: (3, 11, 0), 5: (5, 5, 1)}
 _DETECTS_CONTACT = (5, 4)
@@ -56,6 +65,24 @@ def forbid_reconnecting() -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (3, _OPEN_FILES[1]))
 
 
+class _Stream:
+    """The place on a trajectory. A servo obeys the speed slider only by falling behind, so its target slows too."""
+
+    def __init__(self, trajectory: JointTrajectory) -> None:
+        self._trajectory = trajectory
+        self._gone_s, self._asked_s = 0.0, time.monotonic()
+
+    def next_rad(self, speed_share: float) -> list[float]:
+        """After a stall it goes on from where it was, rather than leap ahead."""
+        before_s, self._asked_s = self._asked_s, time.monotonic()
+        self._gone_s += min(self._asked_s - before_s, _LOOKAHEAD_S) * min(speed_share, 1.0)
+        return self._trajectory.at(self._gone_s)[0].tolist()
+
+    def is_over(self, joints_rad: list[float]) -> bool:
+        arrived = np.abs(joints_rad - self._trajectory.joints_rad[-1]).max() < _ARRIVED_RAD
+        return self._gone_s >= self._trajectory.duration_s + (0.0 if arrived else _SETTLING_LIMIT_S)
+
+
 @dataclass
 class UrLink(Link):
     host: str
@@ -66,8 +93,12 @@ class UrLink(Link):
     senses_contact: bool
 
     is_arm = True
+    period_s = 1 / RATE_HZ
     silence_limit_s = 0.5
     _control = None
+    _stream = None
+    _servoing = False
+    """Until the script has ended its servo, which a paused one cannot."""
     _operation_before = None
     """Set from a move's command until the controller shows that it has begun."""
     _in_joint_space = False
@@ -119,6 +150,15 @@ class UrLink(Link):
         speed_rad_s = max(travel_rad / duration_s, _SLOWEST)
         self._refused = not control.moveJ(joints_rad, speed_rad_s, speed_rad_s / ramp_s, True)
 
+    def follow(self, trajectory: JointTrajectory, pose: list[float] | None) -> None:
+        """Each UR has calibrated kinematics of its own, by which the trajectory must end at the pose."""
+        control, end_rad = self._before_move(in_joint_space=False), trajectory.joints_rad[-1]
+        own_rad = np.array(control.getInverseKinematics(pose, end_rad.tolist())) if pose else end_rad
+        self._operation_before = None
+        self._refused = not (own_rad.shape == end_rad.shape and np.abs(own_rad - end_rad).max() <= _CALIBRATION_RAD)
+        if not self._refused:
+            self._stream = _Stream(trajectory.between(np.array(self._receive.getActualQ()), own_rad))
+
     def set_guiding(self, guiding: bool) -> None:
         """A controller that does not report its payload is left to the freedrive button of its pendant."""
         if self._control and guiding != self._guiding and self._reports_payload:
@@ -126,7 +166,7 @@ class UrLink(Link):
             self._refused = not (self._control.teachMode() if guiding else self._control.endTeachMode())
 
     def stop(self) -> None:
-        self._operation_before = None
+        self._operation_before = self._stream = None
         self._ending_program |= not self._brake()
         if self._ending_program:
             self._end_program()
@@ -190,18 +230,34 @@ class UrLink(Link):
 
     def _tend_program(self, control: RTDEControlInterface) -> bool:
         """Feeds its watchdog, and tells whether it has a move in hand."""
+        if self._stream:
+            self._servo(control, self._stream)
+            return True
         control.kickWatchdog()
         status = control.getAsyncOperationProgressEx()
         if status.operationId() != self._operation_before:
             self._operation_before = None
         return status.isAsyncOperationRunning() or self._operation_before is not None
 
+    def _servo(self, control: RTDEControlInterface, stream: _Stream) -> None:
+        """Each target feeds the watchdog. A kick would overwrite it in its register before the script has read it."""
+        if stream.is_over(self._receive.getActualQ()):
+            self._stream, self._servoing = None, False
+            self._refused = not control.servoStop(_BRAKING_M_S2)
+        else:
+            self._servoing, target_rad = True, stream.next_rad(self._receive.getSpeedScalingCombined())
+            self._refused = not control.servoJ(target_rad, 0.0, 0.0, self.period_s, _LOOKAHEAD_S, _GAIN)
+
     def _brake(self) -> bool:
         """False where the script did not take the command, as a paused one does not."""
         control = self._control
         if not (control and control.isConnected() and control.isProgramRunning()):
             return False
-        if self._in_joint_space:
+        if self._servoing:
+            if not control.servoStop(_BRAKING_M_S2):
+                return False
+            self._servoing = False
+        elif self._in_joint_space:
             control.stopJ(_BRAKING_RAD_S2, True)
         else:
             control.stopL(_BRAKING_M_S2, True)
@@ -228,7 +284,8 @@ class UrLink(Link):
                 time.sleep(self.period_s)
         control = self._control
         self._refused = not (control.setTcp(self.flange_from_tip) and control.setWatchdog(_WATCHDOG_HZ))
-        self._guiding, self._operation_before = False, None
+        self._guiding = self._servoing = False
+        self._operation_before = self._stream = None
         time.sleep(3 / RATE_HZ)  # until reported poses are those of the new tip
         forbid_reconnecting()
 

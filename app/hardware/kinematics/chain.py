@@ -44,7 +44,11 @@ class Kinematics:
 
     def base_from_tip(self, joints_rad: Floats) -> Floats:
         """(..., 4, 4)"""
-        return self._base_from_joints(joints_rad)[..., -1, :, :] @ self.flange_from_tip
+        data, poses = self._model.createData(), []
+        for joints in self._rows(joints_rad):
+            pin.forwardKinematics(self._model, data, joints)
+            poses.append(pin.updateFramePlacement(self._model, data, self._tip).homogeneous)
+        return np.reshape(poses, (*np.shape(joints_rad)[:-1], 4, 4))
 
     def axes_m(self, parts: Sequence[Part], joints_rad: Floats) -> Floats:
         """(parts, 2, 3): the two ends of each capsule, at one posture."""
@@ -57,15 +61,18 @@ class Kinematics:
         jacobians = [self._jacobian(data, joints) for joints in self._rows(joints_rad)]
         return np.linalg.svd(jacobians, compute_uv=False)[:, -1].reshape(np.shape(joints_rad)[:-1])
 
-    def follow(self, joints_rad: Floats, base_from_tips: Floats) -> Floats:
+    def follow(self, joints_rad: Floats, base_from_tips: Floats, swing_rad: float = 0.0) -> Floats:
         """(poses, joints): where the joints go from `joints_rad` as the tip passes through (poses, 4, 4).
 
         The poses lie close together, as `straight_line` gives them. The joints stay on their branch and are not
-        wrapped, like a controller's; holding them to their limits is left to the caller.
+        wrapped, like a controller's; holding them to their limits is left to the caller. The joint that is otherwise
+        held turns evenly through `swing_rad`.
         """
         data, path = self._model.createData(), [np.array(joints_rad, float)]
+        step_rad = np.full(self._model.nq, swing_rad / len(base_from_tips))
+        step_rad[self._free] = 0.0
         for pose in base_from_tips:
-            joints = self._solve(data, path[-1], pin.SE3(pose))
+            joints = self._solve(data, path[-1] + step_rad, pin.SE3(pose))
             if joints is None:
                 x, y, z = pose[:3, 3] * 1000
                 raise UnsafeMotion(

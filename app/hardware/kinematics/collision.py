@@ -35,6 +35,8 @@ class Pair(NamedTuple):
     problem: str
     """Completes "The arm would"."""
     clearance_m: float
+    other_part: str | None = None
+    """Of the other arm."""
 
 
 class CollisionModel:
@@ -57,7 +59,7 @@ class CollisionModel:
                     self._pair(shape, box, f"{near} {name}", clearance_m)
         for ours, theirs in product(*arms) if len(arms) == 2 else ():
             other = f"the {theirs.part.name} of arm '{manipulators[theirs.arm].name}'"
-            self._pair(ours, theirs.number, f"{near} {other}", clearance_m)
+            self._pair(ours, theirs.number, f"{near} {other}", clearance_m, theirs.part.name)
         for arm in arms:
             for inner, outer in combinations(arm, 2):
                 if _can_meet(inner.part, outer.part, flange=arm[-1].part.joint):
@@ -99,9 +101,10 @@ class CollisionModel:
         name = str(self._geometry.ngeoms)
         return self._geometry.addGeometryObject(pin.GeometryObject(name, joint, pin.SE3(joint_from_shape), shape))
 
-    def _pair(self, shape: _Shape, other: int, where: str, clearance_m: float) -> None:
+    def _pair(self, shape: _Shape, other: int, where: str, clearance_m: float, other_part: str | None = None) -> None:
         self._geometry.addCollisionPair(pin.CollisionPair(shape.number, other))
-        self.pairs.append(Pair(shape.arm, shape.part.name, f"bring its {shape.part.name} {where}", clearance_m))
+        problem = f"bring its {shape.part.name} {where}"
+        self.pairs.append(Pair(shape.arm, shape.part.name, problem, clearance_m, other_part))
 
 
 def _can_meet(inner: Part, outer: Part, flange: int) -> bool:

@@ -18,6 +18,8 @@ _ARRIVAL_M = 0.003
 _STRAY_M = 0.025
 _APART_M = 0.015
 _PATIENCE_S = 3.0
+_OFF_MODEL_RAD = 0.05
+"""A controller's own line, by its calibrated kinematics, ends a little off the joints that the model gives."""
 _LEAST_SPEED_SHARE = 0.02
 
 
@@ -46,7 +48,7 @@ class Monitor:
         `every_grip` commands the fingers even where they report the wanted state, which a crash makes doubtful.
         """
         taught_rad: dict[int, Floats] = {}
-        for waypoint, segment in enumerate(segments, start=1):
+        for segment in segments:
             await self._travel(segment)
             taught_rad = {
                 arm: rad for arm, rad in taught_rad.items() if arm not in segment.base_from_tips
@@ -59,7 +61,7 @@ class Monitor:
             if not self._cell.is_at(arrived, [taught_rad.get(arm) for arm in range(len(arrived.closed))], _ARRIVAL_M):
                 raise DeviceFault("An arm came to rest away from its waypoint. Look for what is in its way.")
             if (arrived.tips_m - segment.end.tips_m).max() > _ARRIVAL_M:
-                return waypoint
+                return segment.last
             await self._grip(
                 segment.end, np.flatnonzero((segment.start.closed != segment.end.closed) | every_grip).tolist()
             )
@@ -71,17 +73,23 @@ class Monitor:
 
     async def _travel(self, segment: Segment) -> None:
         arms, speed_m_s = [each.arm for each in self._cell.manipulators], self._cell.layout.speed_m_s
-        lines_s = (
-            shortest_s(arms[at].state().base_from_tip, end, speed_m_s) for at, end in segment.base_from_tips.items()
-        )
+        lines, taught_rad = ({}, {}) if segment.flow else (segment.base_from_tips, segment.taught_rad)
+        lines_s = (shortest_s(arms[at].state().base_from_tip, end, speed_m_s) for at, end in lines.items())
         duration_s = max([segment.duration_s, *lines_s])
         # No arm is asked to make up for its speed slider, which may be raised meanwhile: the other waits for it.
-        shares = {at: _speed_share(arms[at]) for at in (*segment.base_from_tips, *segment.taught_rad)}
+        shares = {at: _speed_share(arms[at]) for at in (*lines, *taught_rad, *segment.flow)}
         durations_s = {at: duration_s * share / min(shares.values()) for at, share in shares.items()}
-        for index, target in segment.base_from_tips.items():
+        for index, trajectory in segment.flow.items():
+            each = self._cell.manipulators[index]
+            if not each.has_joints_at(trajectory.joints_rad[0], _OFF_MODEL_RAD):
+                raise DeviceFault(f"The joints of arm '{each.name}' are not where its checked path begins.")
+        for index, trajectory in segment.flow.items():
+            self._halt_if_stopped()
+            arms[index].follow(trajectory.lasting(durations_s[index]), segment.base_from_tips.get(index))
+        for index, target in lines.items():
             self._halt_if_stopped()
             (arms[index].descend if index in segment.descents else arms[index].move_tip)(target, durations_s[index])
-        for index, joints_rad in segment.taught_rad.items():
+        for index, joints_rad in taught_rad.items():
             self._halt_if_stopped()
             arms[index].move_joints(joints_rad, durations_s[index])
         await self._wait_for(arms, 3 * duration_s + _PATIENCE_S, lambda: self._watch(segment))
@@ -154,9 +162,11 @@ def _require_in_step(tips_m: Points3, path_m: Points3, held: bool) -> None:
     steps_m, gone_m = np.diff(path_m, axis=0), tips_m - path_m[:-1]
     shares = (gone_m * steps_m).sum(axis=(1, 2)) / (np.square(steps_m).sum(axis=(1, 2)) + 1e-12)
     astray_m = np.linalg.norm(gone_m - shares.clip(0, 1)[:, None, None] * steps_m, axis=2)
-    if not astray_m.max(axis=1).min() <= _STRAY_M:
+    near = astray_m.max(axis=1) <= _STRAY_M
+    if not near.any():
         raise DeviceFault("An arm strayed from its path, or fell out of step with the other.")
     if held and len(tips_m) == 2:
-        planned_m = np.linalg.norm(path_m[:, 0] - path_m[:, 1], axis=1).max()
+        spans_m = np.linalg.norm(path_m[:, 0] - path_m[:, 1], axis=1)
+        planned_m = np.maximum(spans_m[:-1], spans_m[1:])[near].max()
         if np.linalg.norm(tips_m[0] - tips_m[1]) > planned_m + _APART_M:
             raise DeviceFault("The arms drew apart while both held the cloth.")

@@ -8,6 +8,7 @@ import numpy as np
 
 from app.hardware.cell_file import ArmSection
 from app.hardware.devices import Arm, ArmState, Clock, Gripper, GripperState
+from app.hardware.joint_trajectory import JointTrajectory
 from app.hardware.manipulator import Manipulator, pointing_down
 from app.hardware.simulated.rehearsal import stroke_s
 from app.models.arrays import Floats, Pose
@@ -78,7 +79,8 @@ class JointedArm(SimulatedArm):
 
     def put(self, joints_rad: Floats) -> None:
         """At once, as a hand would."""
-        self._move = _JointMove(self._kinematics, np.array([joints_rad, joints_rad]), -np.inf, RAMP_S, RAMP_S)
+        standing_rad = np.array(joints_rad, float)
+        self._move = _Motion(self._kinematics, lambda time_s: standing_rad, -np.inf)
 
     def state(self) -> ArmState:
         now_s, move = self._clock.now_s(), self._move
@@ -94,6 +96,12 @@ class JointedArm(SimulatedArm):
     def move_joints(self, joints_rad: Floats, duration_s: float) -> None:
         self._go(np.array([self.state().joints_rad, joints_rad]), duration_s, RAMP_S)
 
+    def follow(self, trajectory: JointTrajectory, base_from_tip: Pose | None) -> None:
+        state = self.state()
+        trajectory = trajectory.between(np.asarray(state.joints_rad), trajectory.joints_rad[-1])
+        end_s = state.time_s + trajectory.duration_s
+        self._move = _Motion(self._kinematics, lambda time_s: trajectory.at(time_s - state.time_s)[0], end_s)
+
     def stop(self) -> None:
         self.put(np.asarray(self.state().joints_rad))
 
@@ -105,7 +113,8 @@ class JointedArm(SimulatedArm):
         return np.vstack([from_rad, self._kinematics.follow(from_rad, line)])
 
     def _go(self, path_rad: Floats, duration_s: float, ramp_s: float) -> None:
-        self._move = _JointMove(self._kinematics, path_rad, self._clock.now_s(), duration_s, ramp_s)
+        move = _Trapezoid(path_rad, self._clock.now_s(), duration_s, ramp_s)
+        self._move = _Motion(self._kinematics, move.joints_at, move.end_s)
 
 
 class SimulatedGripper(Gripper):
@@ -159,29 +168,35 @@ def _joints_for(name: str, kinematics: Kinematics, base_from_tip: Pose) -> Float
         raise BadInput(f"No posture was found for the home of the arm '{name}'. Give its joints_deg.") from refusal
 
 
-class _JointMove:
-    """Through evenly spaced postures, with a trapezoid of speed. `duration_s` is the time at full speed throughout."""
-
-    def __init__(
-        self, kinematics: Kinematics, path_rad: Floats, start_s: float, duration_s: float, ramp_s: float
-    ) -> None:
-        self._kinematics, self._path_rad, self._start_s = kinematics, path_rad, start_s
-        self._acceleration = 1 / (duration_s * ramp_s)
-        self._ramp_s = min(ramp_s, self._acceleration**-0.5)  # a short move never gets up to speed
-        self.end_s = start_s + self._ramp_s + 1 / (self._acceleration * self._ramp_s)
-        self._last = 0.0, kinematics.base_from_tip(path_rad[0]), path_rad[0]
+class _Motion:
+    def __init__(self, kinematics: Kinematics, joints_at: Callable[[float], Floats], end_s: float) -> None:
+        self._kinematics, self._joints_at, self.end_s = kinematics, joints_at, end_s
+        self._last = np.nan, np.eye(4), np.zeros(0)
         """Several readers ask at each tick."""
 
     def posture_at(self, time_s: float) -> tuple[Pose, Floats]:
-        share, (last_share, pose, joints_rad) = self._share_at(time_s), self._last
-        if share != last_share:
-            step = share * (len(self._path_rad) - 1)
-            before = min(int(step), len(self._path_rad) - 2)
-            from_rad, to_rad = self._path_rad[before : before + 2]
-            joints_rad = from_rad + (step - before) * (to_rad - from_rad)
+        time_s, (last_s, pose, joints_rad) = min(time_s, self.end_s), self._last
+        if time_s != last_s:
+            joints_rad = self._joints_at(time_s)
             pose = self._kinematics.base_from_tip(joints_rad)
-            self._last = share, pose, joints_rad
+            self._last = time_s, pose, joints_rad
         return pose.copy(), joints_rad.copy()
+
+
+class _Trapezoid:
+    """Through evenly spaced postures, with a trapezoid of speed. `duration_s` is the time at full speed throughout."""
+
+    def __init__(self, path_rad: Floats, start_s: float, duration_s: float, ramp_s: float) -> None:
+        self._path_rad, self._start_s = path_rad, start_s
+        self._acceleration = 1 / (duration_s * ramp_s)
+        self._ramp_s = min(ramp_s, self._acceleration**-0.5)  # a short move never gets up to speed
+        self.end_s = start_s + self._ramp_s + 1 / (self._acceleration * self._ramp_s)
+
+    def joints_at(self, time_s: float) -> Floats:
+        step = self._share_at(time_s) * (len(self._path_rad) - 1)
+        before = min(int(step), len(self._path_rad) - 2)
+        from_rad, to_rad = self._path_rad[before : before + 2]
+        return from_rad + (step - before) * (to_rad - from_rad)
 
     def _share_at(self, time_s: float) -> float:
         if time_s >= self.end_s:

@@ -1,6 +1,6 @@
 """Where and how the fingers take the cloth: DRAPER's grasp protocol, with SSFold's alignment as the other choice."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 
 import cv2
@@ -28,9 +28,8 @@ class Grasp:
     lift_m: float | None
     long_way: bool = False
     """The wrist takes the further of its two half turns."""
-
-    def turned_over(self) -> Grasp:
-        return replace(self, long_way=not self.long_way)
+    swing_rad: float = 0.0
+    """Of the elbow of an arm with seven joints, away from where its home has it."""
 
 
 def grasp_for(move: Move, observation: Observation, layout: Layout) -> Grasp:

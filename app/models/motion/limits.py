@@ -1,6 +1,7 @@
 """Whether a motion stays within a cell's limits. A plan is refused with the reason, and never clipped."""
 
 from collections.abc import Callable, Iterator
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,7 +27,16 @@ _SLACK_M = 2e-4
 
 
 class BadPosture(UnsafeMotion):
-    """The tips could go there, but the joints or the links cannot. The other half turn of a wrist may do."""
+    """The tips could go there, but the joints or the links cannot. Another yaw or elbow may do."""
+
+    arm: str | None = None
+    """The arm that could not take this posture even by itself."""
+    between_hands = False
+    """Two hands are in each other's way, whatever their elbows do."""
+
+    def of_arm(self, arm: str | None) -> Self:
+        self.arm = arm
+        return self
 
 
 class TooFast(UnsafeMotion):
@@ -53,7 +63,9 @@ def check_plan(plan: MotionPlan, layout: Layout, recovering: bool = False, obsta
     _check_speeds(plan, layout)
     _check_accelerations(plan)
     check_paths(_sampled(plan), layout, recovering, obstacles)
-    _check_stretch(plan)
+    if len(plan.arms) == 2 and any(plan.closed[waypoint - 1].all() for waypoint, _ in plan.joints_rad):
+        raise UnsafeMotion("A joint move could stretch the cloth that both grippers hold. Open them first.")
+    check_stretch(plan.tips_m, plan.closed)
 
 
 def slowed_to_pass(plan: MotionPlan, check: Check) -> MotionPlan:
@@ -108,14 +120,31 @@ def _check_form(plan: MotionPlan, layout: Layout) -> None:
         x_m, y_m, z_m = plan.tips_m[waypoint, arm] - plan.tips_m[waypoint - 1, arm]
         if np.hypot(x_m, y_m) > _SLACK_M or z_m > 0:
             raise UnsafeMotion("The plan has a descent that does not go straight down.")
-    highest_m = np.array([highest_m for *_, highest_m in plan.descents])
-    arrays = plan.times_s, plan.tips_m, plan.yaws_rad, highest_m, *plan.joints_rad.values()
+    _check_flows(plan, layout)
+    marks = np.array([value for *_, value in (*plan.descents, *plan.elbows)])
+    arrays = plan.times_s, plan.tips_m, plan.yaws_rad, marks, *plan.joints_rad.values()
     if not all(np.isfinite(values).all() for values in arrays):
         raise UnsafeMotion("The plan holds a value that is not a finite number.")
     if np.abs(plan.tips_m).max() > _FURTHEST_M:
         raise UnsafeMotion("The plan leads far out of reach. Is it in millimetres?")
     if plan.times_s[0] != 0 or (np.diff(plan.times_s) <= 0).any() or plan.times_s[-1] > _LONGEST_S:
         raise UnsafeMotion(f"The plan's times must rise from 0, to at most {_LONGEST_S:.0f} s.")
+
+
+def _check_flows(plan: MotionPlan, layout: Layout) -> None:
+    if plan.flows and not layout.flows:
+        raise UnsafeMotion("The plan passes waypoints without stopping, which this cell's arms cannot.")
+    earliest, arms = 0, list(layout.arms.values())
+    for first, last in plan.flows:
+        if not earliest <= first < last < len(plan.times_s):
+            raise UnsafeMotion("The plan's flows must follow each other, between waypoints that it has.")
+        if (plan.closed[first:last] != plan.closed[first]).any() or any(first < at <= last for at, *_ in plan.descents):
+            raise UnsafeMotion("The plan has a grasp, a release or a descent for which the arms would not stop.")
+        earliest = last
+    for waypoint, arm, _ in plan.elbows:
+        in_flow = any(first < waypoint <= last for first, last in plan.flows)
+        if not (in_flow and 0 <= arm < len(arms) and arms[arm].swings_elbow) or (waypoint, arm) in plan.joints_rad:
+            raise UnsafeMotion("The plan swings an elbow, which needs seven joints and a line within a flow.")
 
 
 def _check_speeds(plan: MotionPlan, layout: Layout) -> None:
@@ -141,15 +170,14 @@ def _check_accelerations(plan: MotionPlan) -> None:
         raise TooFast(f"The plan accelerates a tip at {rate_m_s2:.2g} m/s²; at most {most_m_s2:g} is allowed.", least_s)
 
 
-def _check_stretch(plan: MotionPlan) -> None:
-    if len(plan.arms) < 2:
+def check_stretch(paths_m: Points3, closed: Mask) -> None:
+    """(instants, arms, 3) tips, and the (instants, arms) state in which the grippers leave each."""
+    if paths_m.shape[1] < 2:
         return
-    if any(plan.closed[waypoint - 1].all() for waypoint, _ in plan.joints_rad):
-        raise UnsafeMotion("A joint move could stretch the cloth that both grippers hold. Open them first.")
-    spans_m = np.linalg.norm(plan.tips_m[:, 0] - plan.tips_m[:, 1], axis=1)
+    spans_m = np.linalg.norm(paths_m[:, 0] - paths_m[:, 1], axis=1)
     grasped_m = np.inf
     for both_closed, span_m, next_span_m, tips_m in zip(
-        map(all, plan.closed), spans_m, spans_m[1:], plan.tips_m[1:], strict=False
+        closed.all(axis=1), spans_m, spans_m[1:], paths_m[1:], strict=False
     ):
         grasped_m = (span_m if grasped_m == np.inf else grasped_m) if both_closed else np.inf
         if next_span_m > grasped_m + MAX_STRETCH_M:

@@ -1,6 +1,7 @@
 """Timed gripper poses: the one description of motion that arms, simulator and preview all follow."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,6 +19,7 @@ class MotionPlan:
     """Waypoints in the table frame, joined by straight lines, with the tools pointing down.
 
     All arms reach each waypoint together. There the grippers take the state in `closed`, and only then go on.
+    Within one of the `flows` they pass the waypoints without stopping.
     """
 
     arms: tuple[str, ...]
@@ -34,6 +36,11 @@ class MotionPlan:
     descents: tuple[tuple[int, int, float], ...] = ()
     """A waypoint, an arm that goes straight down to it and stops on contact, and the greatest height at which
     contact is expected."""
+    flows: tuple[tuple[int, int], ...] = ()
+    """A first and a last waypoint, between which the arms do not stop. They round the corners in between, and take
+    as long as their limits need, or else the plan's time."""
+    elbows: tuple[tuple[int, int, float], ...] = ()
+    """A waypoint within a flow, an arm with seven joints, and how far it swings its elbow on the line to there."""
 
     @property
     def joints_rad(self) -> dict[tuple[int, int], Floats]:
@@ -65,11 +72,13 @@ class MotionPlan:
             until = 2 + int(np.argmin(np.append(closed[1:, arm], False)))
             path_m[:until, arm, 2] = np.maximum(path_m[:until, arm, 2], tips_m[arm, 2])
         times_s = np.append(0.0, self.times_s[waypoint:] - self.times_s[waypoint] + RAMP_S)
-        joint_moves, descents = (
-            tuple((at - waypoint + 1, arm, value) for at, arm, value in entries if at > waypoint)
-            for entries in (self.joint_moves, self.descents)
-        )
-        return MotionPlan(self.arms, times_s, path_m, self.yaws_rad[rest], closed, joint_moves, descents)  # type: ignore[arg-type]
+        shift = 1 - waypoint
+        marks: dict[str, Any] = {
+            name: tuple((at + shift, arm, value) for at, arm, value in getattr(self, name) if at > waypoint)
+            for name in ("joint_moves", "descents", "elbows")
+        }
+        flows = tuple((first + shift, last + shift) for first, last in self.flows if first >= waypoint)
+        return MotionPlan(self.arms, times_s, path_m, self.yaws_rad[rest], closed, flows=flows, **marks)
 
 
 def tip_rotation(yaw_rad: float) -> Floats:

@@ -1,8 +1,8 @@
 """From an action to the motion of the arms."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import permutations, product
 
@@ -12,9 +12,10 @@ from app.models.action import Action, Move
 from app.models.arrays import Points2, Points3
 from app.models.errors import BadInput, UnsafeMotion
 from app.models.geometry import lifted
-from app.models.layout import Layout
-from app.models.motion.grasp import Grasp, grasp_for, top_m
-from app.models.motion.limits import MAX_STRETCH_M, BadPosture, Check, check_paths, format_mm, slowed_to_pass
+from app.models.layout import Home, Layout
+from app.models.motion.alternatives import Route, Search, Way, grasps_for
+from app.models.motion.grasp import Grasp, top_m
+from app.models.motion.limits import MAX_STRETCH_M, Check, check_paths, format_mm, slowed_to_pass
 from app.models.motion.plan import MotionPlan
 from app.models.motion.primitives import PickPlace, without_stretch
 from app.models.motion.waypoints import SLOW_DESCENT_M, GripperPoses, PlanBuilder, nearest_turn
@@ -25,6 +26,7 @@ PICK_TOLERANCE_M = 0.008
 """How far off the mask a pick may lie: the fingers still catch the edge."""
 HOVER_M = 0.05
 _ABOVE_FINGERS_M = 0.015
+_ON_A_LINE = 0.85
 _FORGIVEN_STRETCH = 0.06
 """Places that lie up to this fraction further apart than their picks are pulled together."""
 
@@ -48,29 +50,29 @@ def plan_action(
     check: Check,
     obstacles: Obstacles = NO_OBSTACLES,
 ) -> PlannedAction:
-    """The plan with the nearest arms that passes `check`, with both moves together if that can be."""
+    """The plainest plan that passes `check`, with both moves together if that can be."""
     if len(moves) not in (1, 2):
         raise BadInput(f"An action has one or two moves, not {len(moves)}.")
     for move in moves:
         _check_move(move, observation, layout)
-    grasps = [grasp_for(move, observation, layout) for move in moves]
-    over_m = [None, obstacles.highest_m + layout.clearance_m + _ABOVE_FINGERS_M] if obstacles else [None]
-    planner = _Planner(grasps, observation, layout, start, check, over_m)
-    arms = range(len(layout.arms))
-    planners, refusals = [planner], list[UnsafeMotion]()
-    if layout.grasp_yaw != "along-move" and any(move.yaw_rad is None for move in moves):
-        # Fingers that close along the way keep two wide hands side by side, and turn a wrist off its limit.
-        along = layout.model_copy(update={"grasp_yaw": "along-move"})
-        planners.append(replace(planner, grasps=[grasp_for(move, observation, along) for move in moves]))
-    for in_turn in (False, True)[: len(moves)]:
-        for each in planners:
-            choices = product(arms, repeat=2) if in_turn else permutations(arms, len(moves))
+    grasps = [grasps_for(move, observation, layout) for move in moves]
+    planner = _Planner(observation, layout, start)
+    arms, refusal = range(len(layout.arms)), UnsafeMotion("The cell has one arm.")
+    names, in_turn = list(layout.arms), None
+    for choices in (permutations(arms, len(moves)), product(arms, repeat=2))[: len(moves)]:
+        search = Search(grasps, choices, _routes(layout, obstacles), layout)
+        for way in search:
+            plan = planner.plan(way, together=in_turn is None)
             try:
-                return each.first_safe(choices, in_turn=str(refusals[0]) if in_turn else None)
-            except UnsafeMotion as refusal:
-                refusals.append(refusal)
-        first = refusals[-len(planners)]
-    raise first
+                plan = slowed_to_pass(plan, check)
+            except UnsafeMotion as refused:
+                search.rule_out(way, refused, plan)
+            else:
+                dry_run = planner.plan(way, together=in_turn is None, dry=True)
+                return PlannedAction(plan, dry_run, tuple(names[arm] for arm in way.arms), in_turn)
+        refusal = search.first_refusal or refusal
+        in_turn = str(refusal)
+    raise refusal
 
 
 def fits_together(action: PickPlace, layout: Layout) -> bool:
@@ -93,51 +95,69 @@ def require_on_cloth(pick_m: Points2 | Sequence[float], observation: Observation
         raise BadInput(f"The pick is off the cloth, by {1000 * distance_m:.0f} mm. Pick a point on it.")
 
 
+def _routes(layout: Layout, obstacles: Obstacles) -> list[Route]:
+    """The quickest first."""
+    routes = [Route(direct=True)] if layout.flows else []
+    routes.append(Route())
+    if obstacles:
+        routes.append(Route(transit_m=obstacles.highest_m + layout.clearance_m + _ABOVE_FINGERS_M))
+    if layout.obstacles or layout.flows:
+        routes.append(Route(transit_m=min(arm.home.tip_m[2] for arm in layout.arms.values())))
+    return routes
+
+
 @dataclass(frozen=True, eq=False)
 class _Planner:
-    grasps: Sequence[Grasp]
     observation: Observation
     layout: Layout
     start: GripperPoses
-    check: Check
-    transit_heights_m: Sequence[float | None]
-    """To try for the way to the pick and back from the place. None is the straight way."""
 
-    def first_safe(self, choices: Iterable[tuple[int, ...]], in_turn: str | None) -> PlannedAction:
-        """Each choice gives every move an arm. The first refusal is the one that is raised."""
-        names, bases_m = list(self.layout.arms), np.array([arm.base_m for arm in self.layout.arms.values()])
-        middles_m = np.array([(grasp.pick_m + grasp.place_m) / 2 for grasp in self.grasps])
-        turns = [slice(0, 1), slice(1, 2)] if in_turn else [slice(None)]
-        refusals = []
-        nearest_first = sorted(choices, key=lambda arms: np.square(bases_m[list(arms)] - middles_m).sum())
-        for arms, transit_m in product(nearest_first, self.transit_heights_m):
-            for grasps in product(*((grasp, grasp.turned_over()) for grasp in self.grasps)):
-                parts = [(arms[turn], grasps[turn]) for turn in turns]
-                try:
-                    plan = slowed_to_pass(self._plan(parts, transit_m, dry=False), self.check)
-                    dry_run = self._plan(parts, transit_m, dry=True)
-                    return PlannedAction(plan, dry_run, tuple(names[arm] for arm in arms), in_turn)
-                except UnsafeMotion as refusal:
-                    refusals.append(refusal)
-                    if not isinstance(refusal, BadPosture):
-                        break
-        raise refusals[0] if refusals else UnsafeMotion("The cell has one arm.")
-
-    def _plan(
-        self, parts: Sequence[tuple[Sequence[int], Sequence[Grasp]]], transit_m: float | None, dry: bool
-    ) -> MotionPlan:
-        route = PlanBuilder(self.layout, self.start)
-        route.leave_picture_poses()
-        for arms, grasps in parts:
-            homes_m = np.array([list(self.layout.arms.values())[arm].home.tip_m for arm in arms])
+    def plan(self, way: Way, together: bool, dry: bool = False) -> MotionPlan:
+        route, (direct, transit_m) = PlanBuilder(self.layout, self.start, flowing=True), way.route
+        sections = dict(enumerate(self.layout.arms.values()))
+        turns = [slice(None)] if together else [slice(0, 1), slice(1, 2)]
+        if not direct:
+            route.leave_picture_poses()
+        for turn in turns:
+            arms, grasps = way.arms[turn], way.grasps[turn]
+            idle = {index: arm for index, arm in sections.items() if arm.picture and index not in arms}
+            making_way = {index: arm.home for index, arm in idle.items() if direct and turn is turns[0]}
             _pass_over(route, arms, np.array([grasp.pick_m for grasp in grasps]), transit_m)
-            self._pick_and_place(route, arms, grasps, dry)
-            _pass_over(route, arms, homes_m[:, :2], transit_m)
-            route.go_home(arms)
-        route.take_picture_poses()
+            self._pick_and_place(route, arms, grasps, way.lift_share, making_way, dry)
+            if direct and turn is turns[-1]:
+                self._return(route, arms, grasps, {index: arm.picture_pose for index, arm in idle.items()})
+            elif not direct or len(set(way.arms)) > 1 or any(grasp.swing_rad for grasp in way.grasps):
+                _pass_over(route, arms, np.array([sections[index].home.tip_m[:2] for index in arms]), transit_m)
+                route.go_home(arms)
+        if not direct:
+            route.take_picture_poses()
         return route.plan()
 
-    def _pick_and_place(self, route: PlanBuilder, arms: Sequence[int], grasps: Sequence[Grasp], dry: bool) -> None:
+    def _return(
+        self, route: PlanBuilder, arms: Sequence[int], grasps: Sequence[Grasp], others: Mapping[int, Home]
+    ) -> None:
+        """To the picture poses. Most of the way is a line, which is shorter than the arc of a joint move."""
+        sections, chosen, end = list(self.layout.arms.values()), list(arms), route.end
+        poses = {arm: sections[arm].picture_pose for arm in arms}
+        to_m = np.array([pose.tip_m for pose in poses.values()])
+        to_rad = nearest_turn(np.radians([pose.yaw_deg for pose in poses.values()]), self.start.yaws_rad[chosen])
+        _pass_round_bases(route, self.layout, arms, to_m)
+        from_m, from_rad = route.end.tips_m[chosen], end.yaws_rad[chosen]
+        route.go_turned(arms, from_m + _ON_A_LINE * (to_m - from_m), from_rad + _ON_A_LINE * (to_rad - from_rad))
+        route.swing_elbows({arm: -_ON_A_LINE * grasp.swing_rad for arm, grasp in zip(arms, grasps, strict=True)})
+        route.meanwhile(others)
+        route.go([])
+        route.meanwhile(poses)
+
+    def _pick_and_place(
+        self,
+        route: PlanBuilder,
+        arms: Sequence[int],
+        grasps: Sequence[Grasp],
+        lift_share: float,
+        making_way: Mapping[int, Home],
+        dry: bool,
+    ) -> None:
         seen, picks_m = self.observation, np.array([grasp.pick_m for grasp in grasps])
         places_m = _without_slight_stretch(picks_m, np.array([grasp.place_m for grasp in grasps]))
         lift_m = max((grasp.lift_m for grasp in grasps if grasp.lift_m is not None), default=None)
@@ -148,7 +168,7 @@ class _Planner:
             tables_m[at] = arm.floor_under_m(lifted(places_m)[at]) + arm.press_m
             tops_m[at] += floor_m + arm.press_m
             lowest_m[at] = floor_m if arm.senses_contact else max(floor_m, tops_m[at] - arm.press_m - arm.squeeze_m)
-        action = PickPlace(picks_m, places_m, lift_m)
+        action = PickPlace(picks_m, places_m, lift_m).lowered(lift_share)
         path = action.path(partial(top_m, seen), floors_m, tables_m)
         hover_m = max(floors_m.max() + seen.height_m.max(), path.tips_m[-1, :, 2].max()) + HOVER_M
         if dry:
@@ -162,6 +182,8 @@ class _Planner:
 
         _pass_round_bases(route, self.layout, arms, lifted(picks_m, hover_m))
         route.go_turned(arms, lifted(picks_m, hover_m), yaws_rad)
+        route.meanwhile(making_way)
+        route.swing_elbows({arm: grasp.swing_rad for arm, grasp in zip(arms, grasps, strict=True)})
         route.descend(arms, lowest_m, tops_m, close=not dry)
         for tips_m, closed in zip(path.tips_m[1:], path.closed[1:].tolist(), strict=True):
             route.go(arms, tips_m, closed=closed and not dry)

@@ -53,6 +53,10 @@ class PickPlace(NamedTuple):
         """With other places, drawn together where they would stretch the cloth."""
         return self._replace(places_m=without_stretch(self.picks_m, places_m))
 
+    def lowered(self, share: float) -> PickPlace:
+        """With this share of the usual arc."""
+        return self if share == 1 else self._replace(lift_m=share * LIFT_PER_LENGTH[self.arms] * self.length_m)
+
     def path(
         self, top_m: Callable[[Points2], float], grasp_m: ArrayLike = 0.0, table_m: ArrayLike = 0.0
     ) -> GripperPath:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -52,10 +53,14 @@ class GripperPoses:
 
 
 class PlanBuilder:
-    """A plan in the making. Arms that a waypoint does not name hold still."""
+    """A plan in the making. Arms that a waypoint does not name hold still.
 
-    def __init__(self, layout: Layout, start: GripperPoses) -> None:
-        self._layout = layout
+    With `flowing`, arms that can do so stop only for their fingers and around a descent.
+    """
+
+    def __init__(self, layout: Layout, start: GripperPoses, flowing: bool = False) -> None:
+        self._layout, self._flowing = layout, flowing and layout.flows
+        self._elbows: list[tuple[int, int, float]] = []
         self._waypoints = [start]
         self._times_s = [0.0]
         self._joint_moves: list[tuple[int, int, Floats]] = []
@@ -80,7 +85,23 @@ class PlanBuilder:
         for values, new in ((poses.tips_m, tips_m), (poses.yaws_rad, yaws_rad), (poses.closed, closed)):
             if new is not None:
                 values[list(arms)] = new
-        speed_m_s = min(self._layout.speed_m_s, most_m_s)
+        self._append(poses, min(self._layout.speed_m_s, most_m_s))
+
+    def meanwhile(self, poses: Mapping[int, Home]) -> None:
+        """These arms go to their poses during the last segment."""
+        end, _ = self._waypoints.pop(), self._times_s.pop()
+        for arm, pose in poses.items():
+            end.tips_m[arm], end.yaws_rad[arm] = pose.tip_m, nearest_turn(np.radians(pose.yaw_deg), end.yaws_rad[arm])
+            if pose.joints_rad is not None:
+                self._joint_moves.append((len(self._waypoints), arm, pose.joints_rad))
+        self._append(end, self._layout.speed_m_s)
+
+    def swing_elbows(self, swings_rad: Mapping[int, float]) -> None:
+        """During the last segment."""
+        self._elbows += [(len(self._waypoints) - 1, arm, swing) for arm, swing in swings_rad.items() if swing]
+
+    def _append(self, poses: GripperPoses, speed_m_s: float) -> None:
+        last = self.end
         travel_s = np.linalg.norm(poses.tips_m - last.tips_m, axis=1).max() / speed_m_s
         turning_s = np.abs(poses.yaws_rad - last.yaws_rad).max() / MAX_TURN_RAD_S
         self._waypoints.append(poses)
@@ -101,7 +122,7 @@ class PlanBuilder:
     def go_turned(self, arms: Sequence[int], tips_m: ArrayLike, yaws_rad: Floats) -> None:
         """Travel and turn, in as many segments as leave no doubt about the way round or about the speed."""
         last, chosen = self.end, list(arms)
-        on_the_spot = any(arm.turns_on_the_spot for arm in self._layout.arms.values())
+        on_the_spot = not self._flowing and any(arm.turns_on_the_spot for arm in self._layout.arms.values())
         turned_m = last.tips_m[chosen] if on_the_spot else np.asarray(tips_m)
         if np.abs(yaws_rad - last.yaws_rad[chosen]).max() > MAX_TURN_RAD:
             self.go(arms, (last.tips_m[chosen] + turned_m) / 2, yaws_rad=(last.yaws_rad[chosen] + yaws_rad) / 2)
@@ -118,9 +139,8 @@ class PlanBuilder:
             arms, tips_m = list(chosen), [pose.tip_m for pose in chosen.values()]
             yaws_rad = nearest_turn(np.radians([pose.yaw_deg for pose in chosen.values()]), self.end.yaws_rad[arms])
             if taught:
-                self.go(arms, tips_m, yaws_rad=yaws_rad)
-                waypoint = len(self._waypoints) - 1
-                self._joint_moves += [(waypoint, arm, np.asarray(pose.joints_rad)) for arm, pose in chosen.items()]
+                self.go([])
+                self.meanwhile(chosen)
             else:
                 self.go_turned(arms, tips_m, yaws_rad)
 
@@ -143,4 +163,12 @@ class PlanBuilder:
             closed=np.array([poses.closed for poses in self._waypoints]),
             joint_moves=tuple(self._joint_moves),
             descents=tuple(self._descents),
+            flows=self._flows() if self._flowing else (),
+            elbows=tuple(self._elbows),
         )
+
+    def _flows(self) -> tuple[tuple[int, int], ...]:
+        descents = {waypoint for waypoint, *_ in self._descents}
+        grips = {at for at, (was, now) in enumerate(pairwise(self._waypoints), 1) if (was.closed != now.closed).any()}
+        stops = sorted({0, len(self._waypoints) - 1} | grips | descents | {waypoint - 1 for waypoint in descents})
+        return tuple((first, last) for first, last in pairwise(stops) if last not in descents)

@@ -12,9 +12,10 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from app.hardware.joint_trajectory import JointTrajectory
 from app.hardware.kinematics.chain import straight_line
 from app.models.errors import DeviceFault, UnsafeMotion
-from tests.rigs.devices import connected, settled, shifted
+from tests.rigs.devices import connected, on_a_line, on_a_trajectory, settled, shifted, trajectory_through
 from tests.rigs.franka import FrankaRig
 from tests.rigs.rig import wait_until
 from tests.rigs.ur import UrRig
@@ -34,10 +35,10 @@ def arm(rig):
         yield arm
 
 
-def start_long_move(arm, rig):
+def start_long_move(arm, rig, move=on_a_line):
     """Returns where it started, once it is a millimetre along its 200."""
     start = arm.state().base_from_tip
-    arm.move_tip(shifted(start, y=0.2), 20.0)
+    move(arm, shifted(start, y=0.2), 20.0)
     wait_until(lambda: arm.state().moving and rig.base_from_tip()[1, 3] > start[1, 3] + 0.001)
     return start
 
@@ -68,6 +69,8 @@ def test_connecting_moves_nothing_and_nothing_unsendable_is_sent(arm, rig):
     for joints_rad, duration_s in [(state.joints_rad * np.nan, 1), (state.joints_rad[:3], 1), (state.joints_rad, 0)]:
         with pytest.raises(UnsafeMotion):
             arm.move_joints(joints_rad, duration_s)
+    with pytest.raises(UnsafeMotion):
+        arm.follow(JointTrajectory(np.arange(2.0), np.array([state.joints_rad] * 2), np.full((2, 1), np.nan)), None)
     assert (rig.status()["moves"], state.moving, state.fault) == (0, False, None)
     assert rig.status()["payload_kg"] == pytest.approx(1.0)
     assert state.base_from_tip == pytest.approx(rig.base_from_tip(), abs=1e-3)
@@ -118,14 +121,35 @@ def test_a_descent_ends_on_contact_and_the_next_move_is_free(arm, rig):
     assert settled(arm).base_from_tip == pytest.approx(shifted(start, z=-0.03), abs=2e-3)
 
 
-def test_stop_in_mid_move_reaches_the_controller_and_is_no_fault(arm, rig):
-    start = start_long_move(arm, rig)
+def test_a_trajectory_rounds_its_corner_without_a_stop_and_keeps_its_time(arm, rig):
+    start = arm.state().base_from_tip
+    corner, end = shifted(start, y=0.15), shifted(start, y=0.15, z=-0.15)
+    trajectory = trajectory_through(arm, [corner, end])
+    planned_m = arm.settings.kinematics().base_from_tip(trajectory.at(np.linspace(0, trajectory.duration_s, 999))[0])
+    began_s, seen_m = time.monotonic(), []
+    arm.follow(trajectory, end)
+    while (state := arm.state()).moving:
+        seen_m.append(state.base_from_tip[:3, 3])
+        time.sleep(0.01)
+
+    assert (state.fault, rig.status()["moves"]) == (None, 1)
+    assert state.time_s - began_s > trajectory.duration_s
+    assert rig.base_from_tip() == pytest.approx(end, abs=1e-3)
+    assert np.linalg.norm(np.array(seen_m)[:, None] - planned_m[:, :3, 3], axis=2).min(axis=1).max() < 0.004
+    assert np.linalg.norm(seen_m - corner[:3, 3], axis=1).min() > 0.008
+    arm.move_tip(corner, 0.6)
+    assert settled(arm).base_from_tip == pytest.approx(corner, abs=2e-3)
+
+
+@pytest.mark.parametrize("move", [on_a_line, on_a_trajectory])
+def test_stop_in_mid_move_reaches_the_controller_and_is_no_fault(arm, rig, move):
+    start = start_long_move(arm, rig, move)
     arm.stop()
     assert settled(arm).fault is None
     assert rig.status()["stops_s"]
     assert_stopped_short(rig, start)
     for delay_s in (0.0, 0.0005, 0.002, 0.01):
-        arm.move_tip(shifted(start, y=0.2), 20.0)
+        move(arm, shifted(start, y=0.2), 20.0)
         time.sleep(delay_s)
         arm.stop()
         assert settled(arm).fault is None
@@ -163,7 +187,7 @@ def test_silent_link_is_a_fault_and_its_state_grows_old(arm, rig):
 
 
 def test_crashed_sdk_is_a_fault(arm, rig):
-    start = start_long_move(arm, rig)
+    start = start_long_move(arm, rig, on_a_trajectory)
     os.kill(arm.process.pid, signal.SIGKILL)
     assert "ended unexpectedly" in wait_until(lambda: arm.state().fault)
     assert_stopped_short(rig, start)
@@ -171,7 +195,7 @@ def test_crashed_sdk_is_a_fault(arm, rig):
 
 
 def test_arm_that_nobody_watches_stops(arm, rig):
-    start = start_long_move(arm, rig)
+    start = start_long_move(arm, rig, on_a_trajectory)
     wait_until(lambda: rig.status()["stops_s"])
     assert_stopped_short(rig, start)
     assert "stopped watching" in wait_until(lambda: arm.state().fault)

@@ -1,10 +1,11 @@
 import asyncio
 import time
 
+import numpy as np
 import pytest
 
 from app.models.errors import BadInput, DeviceFault
-from tests.rigs.devices import connected, mends, settled, shifted
+from tests.rigs.devices import connected, mends, on_a_line, on_a_trajectory, settled, shifted
 from tests.rigs.rig import claim_address, wait_until
 from tests.rigs.ur import UrRig
 
@@ -18,6 +19,18 @@ def test_each_generation_moves_no_faster_than_asked(model, version):
         arm.move_tip(target, 0.5)
         assert settled(arm).time_s - began_s > 0.48
         assert rig.base_from_tip() == pytest.approx(target, abs=1e-6)
+
+
+def test_a_trajectory_ends_at_its_pose_by_the_controllers_own_calibration():
+    with UrRig() as rig:
+        rig.ask("calibrate", [0.004, -0.005, 0.003, 0, 0, 0])
+        with connected(rig.settings().build()) as arm:
+            target = shifted(arm.state().base_from_tip, x=0.05)
+            on_a_trajectory(arm, target, 0.5)
+            assert settled(arm).fault is None
+            assert rig.base_from_tip() == pytest.approx(target, abs=5e-4)
+            modelled = arm.settings.kinematics().base_from_tip(arm.state().joints_rad)
+            assert np.linalg.norm((modelled - target)[:3, 3]) > 0.002
 
 
 def test_wrong_model_is_noticed_on_connecting():
@@ -109,19 +122,20 @@ def watch(arm, duration_s):
 
 
 @pytest.mark.parametrize(
-    ("cause", "pause_s", "remote"),
+    ("cause", "pause_s", "remote", "move"),
     [
-        ("safeguard", 0.0, True),
-        ("safeguard", 0.3, True),
-        ("safeguard", 1.5, True),
-        ("pause", 0.3, True),
-        ("pause", 0.3, False),
+        ("safeguard", 0.0, True, on_a_line),
+        ("safeguard", 0.3, True, on_a_trajectory),
+        ("safeguard", 1.5, True, on_a_line),
+        ("pause", 0.3, True, on_a_line),
+        ("pause", 0.3, False, on_a_line),
+        ("pause", 0.3, False, on_a_trajectory),
     ],
 )
-def test_a_stopped_arm_stays_stopped_through_a_pause(cause, pause_s, remote):
+def test_a_stopped_arm_stays_stopped_through_a_pause(cause, pause_s, remote, move):
     with UrRig() as rig, connected(rig.settings().build()) as arm:
         start = arm.state().base_from_tip
-        arm.move_tip(shifted(start, y=0.25), 2.5)
+        move(arm, shifted(start, y=0.25), 2.5)
         wait_until(lambda: arm.state() and rig.status()["moving"])
         rig.ask("set_remote", remote)
         rig.ask(cause, True)
