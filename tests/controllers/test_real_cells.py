@@ -21,7 +21,7 @@ from app.models.motion.limits import slowed_to_pass
 from app.models.motion.recovery import Recovery
 from app.models.motion.waypoints import PlanBuilder
 from app.models.records.summary import summarise
-from tests.rigs.bench import half_fold
+from tests.rigs.bench import TOWEL_M, half_fold
 from tests.rigs.benches import allow_for_a_slow_machine, two_frankas, two_urs
 from tests.rigs.devices import connected
 from tests.rigs.rig import wait_until
@@ -37,8 +37,8 @@ def slow_machine(monkeypatch):
 
 @pytest.fixture
 def armed(opened):
-    def arm(bench, cell):
-        operator = opened(cell=cell, goal=half_fold(), fixed_goal=True)
+    def arm(bench, cell, **options):
+        operator = opened(cell=cell, **options or {"goal": half_fold(), "fixed_goal": True})
         assert (operator.state.error, operator.state.can_confirm, bench.moves()) == (None, False, [0, 0])
         operator.arm()
         while operator.state.recovery:  # a Robotiq gripper reads as closed until its first command
@@ -89,31 +89,44 @@ def assert_recovers(operator, bench):
 def assert_gentle(rig):
     """By what the controller was sent: a Panda's least limits, and the ramps that the gate reckons with."""
     if isinstance(rig, UrRig):
-        assert min(rig.status()["ramps_s"]) > 0.099 and np.median(rig.status()["ramps_s"]) > 0.249
+        assert min(rig.status()["ramps_s"]) > 0.099
+        times_s, *joints_rad = np.array(rig.ask("servoed")).T
+        tips_m = rig.settings().kinematics().base_from_tip(np.transpose(joints_rad))[:, :3, 3]
+        speeds_m_s = np.linalg.norm(tips_m[25:] - tips_m[:-25], axis=1) / (times_s[25:] - times_s[:-25])
+        assert 0.2 < np.percentile(speeds_m_s, 90) < 0.26
         return
     accelerations_rad_s2, jerks_rad_s3 = rig.commanded_rates()
     assert 0.5 < accelerations_rad_s2.max() < 7.5 and jerks_rad_s3.max() < 3750
 
 
 @pytest.mark.parametrize("two_arms", [two_frankas, two_urs])
-def test_the_poses_that_the_controllers_report_fold_the_towel(armed, two_arms, tmp_path):
+def test_the_poses_that_the_controllers_report_fold_the_towel_in_quarters(armed, two_arms, tmp_path):
     with two_arms(tmp_path) as bench:
-        operator = armed(bench, bench.cell_with_towel())
+        cell = bench.cell_with_towel()
+        operator = armed(bench, cell, goal="double-rectangle", policy="auto")
+        before = bench.moves()
         state = operator.confirm()
+        # There, two descents, the carry and back: no stop on the way.
+        assert (state.error, np.subtract(bench.moves(), before).tolist()) == (None, [5, 5])
+        while state.offer is not None and not state.error:
+            state = operator.confirm()
         operator.close()
         for rig in bench.rigs:
             assert_gentle(rig)
     assert (state.error, state.progress.reached) == (None, True)
-    assert state.observation.iou(half_fold().subgoals[0]) >= 0.9
+    cloth, corners_m = cell.camera.world.cloth, np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)]) * TOWEL_M / 2
+    corners_m = cloth.mesh.carry(corners_m, cloth.positions_m)[:, :2]
+    assert np.linalg.norm(corners_m[:, None] - corners_m, axis=2).max() < 0.07
 
 
-def test_a_low_speed_slider_on_one_ur_slows_both_and_is_no_fault(tmp_path, monkeypatch):
+@pytest.mark.parametrize("flowing", [False, True])
+def test_a_low_speed_slider_on_one_ur_slows_both_and_is_no_fault(tmp_path, monkeypatch, flowing):
     monkeypatch.setattr(monitor, "_PATIENCE_S", 0.5)
     monkeypatch.setattr(monitor, "_STRAY_M", 0.015)
     with two_urs(tmp_path, recorded=True) as bench, connected(build_cell(bench.path)) as cell:
         bench.rigs[0].ask("set_slider", 0.1)
         wait_until(lambda: cell.manipulators[0].arm.state().speed_share < 1)
-        gate, route = Gate(cell), PlanBuilder(cell.layout, cell.gripper_poses())
+        gate, route = Gate(cell), PlanBuilder(cell.layout, cell.gripper_poses(), flowing)
         route.go([0, 1], route.end.tips_m + np.array([0, 0, 0.05]))
         gate.arm()
         asyncio.run(gate.run(gate.permit(slowed_to_pass(route.plan(), gate.check))))

@@ -114,7 +114,7 @@ def test_a_line_is_refused_for_its_joints_speed_and_passes_more_slowly():
     cell = limited("ur5")
     cell.manipulators[0].kinematics.speeds_rad_s[0] = 0.5
     plan = tip_move(cell, "ur5", (-0.2, 0.1, 0.25))
-    with pytest.raises(UnsafeMotion, match=r"turn joint 1 at 0\.\d rad/s"):
+    with pytest.raises(UnsafeMotion, match=r"turn joint 1 at 0\.\d+ rad/s"):
         Gate(cell).check(plan)
     assert np.abs(np.diff(run(cell, replace(plan, times_s=2 * plan.times_s))[:, 0])).max() / 0.02 < 0.4
 
