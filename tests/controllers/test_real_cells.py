@@ -43,7 +43,7 @@ def armed(opened):
         operator.arm()
         while operator.state.recovery:  # a Robotiq gripper reads as closed until its first command
             assert operator.confirm().error is None
-        assert (operator.state.error, operator.state.arms) == (None, ("left", "right"))
+        assert (operator.state.error, sorted(operator.state.arms)) == (None, ["left", "right"])
         return operator
 
     return arm
