@@ -14,6 +14,7 @@ from app.controllers.running import run_goal
 from app.controllers.workers import Workers, in_parallel
 from app.hardware.building import build_cell
 from app.hardware.simulated.cell import SimulatedCell, simulated_cell
+from app.models.action import Primitive
 from app.models.cloth.cloth import Cloth
 from app.models.cloth.grasp_faults import GRIPPERS
 from app.models.errors import BadInput, choices
@@ -47,7 +48,7 @@ def policy_maker(name: str, arms: int, weights: Path | None) -> Callable[[], Pol
 
 
 def _load(source: str | Path, arms: int, weights: Path | None) -> Policy:
-    return load_policy(str(source), arms, weights)
+    return load_policy(str(source), arms, weights, primitives=Primitive)
 
 
 @dataclass(eq=False)

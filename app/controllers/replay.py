@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from app.controllers.loop.state import Progress, State
+from app.models.action import Primitive
 from app.models.errors import BadInput
 from app.models.frame import Frame
 from app.models.layers import FlowLayer
@@ -67,7 +68,7 @@ def history_of(recording: Recording, turn: Turn) -> list[Turn]:
 
 def propose_anew(history: list[Turn], name: str, weights: Path | None, advance: Callable[[int], None]) -> Proposal:
     """What a policy makes of the last turn, once it has been through the others as they really went."""
-    with closing(load_policy(name, len(history[-1].arms) or 2, weights)) as policy:
+    with closing(load_policy(name, len(history[-1].arms) or 2, weights, primitives=Primitive)) as policy:
         policy.reset(history[-1].flat)
         for turn in history:
             seen = turn.observation

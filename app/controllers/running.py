@@ -17,6 +17,7 @@ from app.controllers.options import Options
 from app.hardware.cell import Cell
 from app.hardware.cell_file import read_cell_file
 from app.hardware.gate import MotionStopped, arming_question
+from app.models.action import Primitive, primitive_of
 from app.models.errors import BadInput, ClothOutOfView, DeviceFault, NoCloth, UnsafeMotion
 from app.models.garments.garment import NoGarment
 from app.models.layout import Mode
@@ -175,4 +176,5 @@ def _describe(state: State) -> str:
         f"{arm} from {mm(move.pick_m)} to {mm(move.place_m)} mm"
         for arm, move in zip(state.arms, state.moves, strict=True)
     )
-    return f"Sub-goal {state.subgoal_index + 1}: {' and '.join(moves)}."
+    how = "drag the cloth, " if primitive_of(state.moves) is Primitive.DRAG else ""
+    return f"Sub-goal {state.subgoal_index + 1}: {how}{' and '.join(moves)}."

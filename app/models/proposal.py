@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from app.models.action import Action
+from app.models.action import Action, Primitive, primitive_of
 from app.models.layers import Layer
 
 
@@ -50,6 +50,10 @@ class Proposal:
     """What the moves were chosen by, where that is not the heatmaps alone."""
     by: str | None = None
     """The policy that chose the moves, where the one that was asked handed over to it."""
+
+    @property
+    def primitive(self) -> Primitive:
+        return primitive_of(self.moves)
 
     @property
     def reached(self) -> bool:

@@ -35,7 +35,7 @@ class Draft:
         old = self.moves[index]
         pick_m = observation.surface_at_pixel(pixel) if handle == "pick" else old.pick_m
         place_m = observation.viewpoint.to_table(pixel) if handle == "place" else old.place_m
-        new = replace(observation.move(pick_m, place_m), yaw_rad=old.yaw_rad)
+        new = replace(observation.move(pick_m, place_m), yaw_rad=old.yaw_rad, primitive=old.primitive)
         # A policy's lift suits the length that it chose, and the arms share one arc: the cell chooses anew for all.
         moves = tuple(new if at == index else replace(move, lift_m=None) for at, move in enumerate(self.moves))
         return replace(self.edited(moves), dragging=not done, earlier=self.earlier if self.dragging else self)

@@ -20,7 +20,10 @@ from app.controllers.options import Options
 from app.controllers.warmup import preload_simulator
 from app.hardware.cameras.playback import ReplayCamera
 from app.hardware.gate import Lapsed, Permit
+from app.models.action import Action, Primitive, primitive_of
 from app.models.errors import BadInput, StorageFault, UnsafeMotion
+from app.models.goal import Goal
+from app.models.goals.dragged import goal_after_drag
 from app.models.goals.flat import flat_towel, laid_on_flattened
 from app.models.layout import Mode
 from app.models.motion.limits import check_plan, slowed_to_pass
@@ -33,6 +36,7 @@ from app.models.perception.foreign import NotCloth
 from app.models.proposal import Call, Proposal, Verdict
 from app.models.records import events
 from app.models.records.events import Outcome, SessionEvent
+from app.models.tracking.context import Setting
 
 _COMPILING = "Preparing the simulator. The first start compiles it, which takes about 10 s."
 _LEAST_FLAT_COVERAGE = 0.95
@@ -51,6 +55,9 @@ class Next(Enum):
 
 
 class Loop(Station):
+    _dragged: tuple[Goal, Observation] | None = None
+    """The goal and the cloth as they lay when a drag began, until the next picture."""
+
     async def refresh(self) -> None:
         """One turn up to the offer. It does whatever is still missing, so that it also picks up after any error."""
         if self.state.mode is None:
@@ -62,7 +69,7 @@ class Loop(Station):
         if self.state.recovery or not self.cell.at_home():
             await self.offer_recovery(self.state.recovery or Recovery.RELEASE)
             return
-        await self.look()
+        await self._follow_drag(await self.look())
         if self.state.captured is not None:
             return
         if self.policy is None and self.options.paced:
@@ -197,7 +204,8 @@ class Loop(Station):
         assert policy and state.observation
         truth = self.cell.true_cloth() if policy.reads_truth else None
         asked = state.observation, state.goal, state.subgoal_index, state.layout, truth
-        proposal = await asyncio.to_thread(policy.decide, *asked)
+        setting = Setting(fixed_goal=self.options.fixed_goal, planner=self._plan, obstacles=self.gate.obstacles)
+        proposal = await asyncio.to_thread(policy.decide, *asked, setting)
         if state.goal is None:
             proposal = replace(proposal, verdict=Verdict(Call.FOLD, "Not judged.", coverage=proposal.verdict.coverage))
         self.recorder.note(events.Proposed(state.subgoal_index, proposal, time.perf_counter() - began_s))
@@ -231,7 +239,20 @@ class Loop(Station):
             self.recorder.note(events.GoalLaid(goal.name, False, goal, realigned=True))
             self.update(goal=goal)
 
+    async def _follow_drag(self, seen: Observation) -> None:
+        dragged, self._dragged = self._dragged, None
+        if dragged and dragged[0] is self.state.goal:
+            goal = await asyncio.to_thread(goal_after_drag, *dragged, seen)
+            self.recorder.note(events.GoalLaid(goal.name, False, goal, realigned=True))
+            self.recorder.note(events.Progressed(self.state.progress.index, self.state.progress.marks))
+            self.update(goal=goal)
+
     # Plan, and offer for confirmation
+
+    def _plan(self, moves: Action, observation: Observation) -> PlannedAction:
+        """For joints and links too. Any thread may call it."""
+        cell, gate = self.cell, self.gate
+        return plan_action(moves, observation, cell.layout, cell.gripper_poses(), gate.check, gate.obstacles)
 
     async def offer_moves(self, draft: Draft) -> None:
         self.sketch_moves(draft)
@@ -260,10 +281,7 @@ class Loop(Station):
         state = self.state
         if not (state.checking and state.observation):
             return
-        cell, gate = self.cell, self.gate
-        planning = asyncio.to_thread(
-            plan_action, state.moves, state.observation, cell.layout, cell.gripper_poses(), gate.check, gate.obstacles
-        )
+        planning = asyncio.to_thread(self._plan, state.moves, state.observation)
         await asyncio.wait([planned := asyncio.ensure_future(planning)])
         planned.exception()  # marks it as seen, in case it is dropped
         if self.state.planned is state.planned:
@@ -400,6 +418,8 @@ class Loop(Station):
             self.update(steps=(*state.steps, step))
             return events.StepEnded(number, outcome, duration_s)
 
+        if state.goal and primitive_of(state.moves) is Primitive.DRAG and not self.options.fixed_goal:
+            self._dragged = state.goal, state.observation
         began_s = self.cell.clock.now_s()
         await self._dispatch(permit, intent, ended)
 
@@ -447,7 +467,7 @@ class Loop(Station):
                 return False
             await camera.show(camera.index + 1)
         self.untouched = False
-        self.update(progress=self.state.progress.acted())
+        self.update(progress=self.state.progress.acted(primitive_of(step.moves) is Primitive.DRAG))
         self.forget_marks()
         if self.policy:
             if self.recorder.folder and (ghost := await asyncio.to_thread(self.policy.preview, step.moves)):

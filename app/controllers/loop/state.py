@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 MAX_ACTIONS = 3
 """For one sub-goal, before the loop gives it up or asks the operator."""
 MAX_FLATTENING_ACTIONS = 20
+_FREE_DRAGS = 3
 
 
 class Mark(StrEnum):
@@ -51,6 +52,8 @@ class Progress:
     """The first sub-goal is to flatten."""
     most_actions: int | None = None
     """For any sub-goal, in place of the usual limits."""
+    drags: int = 0
+    """Of those `actions`. They use up none of the usual limit, as long as they are few."""
 
     @classmethod
     def through(cls, subgoals: int, flattens: bool = False) -> Progress:
@@ -63,7 +66,8 @@ class Progress:
     @property
     def limit(self) -> int:
         """Of actions for the sub-goal in hand."""
-        return self.most_actions or (MAX_FLATTENING_ACTIONS if self.flattening else MAX_ACTIONS)
+        usual = MAX_FLATTENING_ACTIONS if self.flattening else MAX_ACTIONS + min(self.drags, _FREE_DRAGS)
+        return self.most_actions or usual
 
     @property
     def finished(self) -> bool:
@@ -86,18 +90,19 @@ class Progress:
     def exhausted(self) -> bool:
         return self.actions >= self.limit
 
-    def acted(self) -> Progress:
-        return replace(self, marks=self._marked(Mark.OPEN), actions=self.actions + 1, held=False)
+    def acted(self, dragged: bool = False) -> Progress:
+        marks = self._marked(Mark.OPEN)
+        return replace(self, marks=marks, actions=self.actions + 1, held=False, drags=self.drags + dragged)
 
     def left(self, mark: Mark) -> Progress:
-        return replace(
-            self, marks=self._marked(mark), index=min(self.index + 1, len(self.marks) - 1), actions=0, held=False
-        )
+        index = min(self.index + 1, len(self.marks) - 1)
+        return replace(self, marks=self._marked(mark), index=index, actions=0, held=False, drags=0)
 
     def at(self, index: int) -> Progress:
         """Sub-goal `index` in hand, with it and all after it open again."""
         before = tuple(Mark.SKIPPED if mark is Mark.OPEN else mark for mark in self.marks[:index])
-        return replace(self, marks=before + (Mark.OPEN,) * (len(self.marks) - index), index=index, actions=0, held=True)
+        marks = before + (Mark.OPEN,) * (len(self.marks) - index)
+        return replace(self, marks=marks, index=index, actions=0, held=True, drags=0)
 
     def _marked(self, mark: Mark) -> tuple[Mark, ...]:
         return tuple(mark if index == self.index else old for index, old in enumerate(self.marks))

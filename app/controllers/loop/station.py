@@ -19,6 +19,7 @@ from app.hardware.cameras.playback import ReplayCamera
 from app.hardware.cell import Cell
 from app.hardware.cell_file import read_cell_file
 from app.hardware.gate import Gate
+from app.models.action import Primitive
 from app.models.arrays import Floats
 from app.models.errors import BadInput, DeviceFault
 from app.models.frame import Frame
@@ -273,7 +274,7 @@ def _build(spec: str | Path | None, options: Options, rehearse: bool) -> Cell:
 
 
 def _load(policy: str | Policy, arms: int, weights: Path | None) -> Tracker:
-    return judged(load_policy(policy, arms, weights) if isinstance(policy, str) else policy)
+    return judged(load_policy(policy, arms, weights, primitives=Primitive) if isinstance(policy, str) else policy)
 
 
 def _name_of(policy: str | Policy) -> str:

@@ -13,6 +13,7 @@ from app.hardware.cell import Cell
 from app.hardware.cell_file import CellFile, Simulation, example_cells, read_cell_file
 from app.hardware.simulated.camera import EXPOSURES
 from app.hardware.simulated.cell import SimulatedCell
+from app.models.action import Primitive
 from app.models.errors import BadInput, choices
 from app.models.files.config import validated
 from app.models.goal import FLATTEN
@@ -182,7 +183,7 @@ def _simulated(entry: ClothEntry, cell: CellFile) -> dict[str, Any]:
 
 
 def _sha256(entry: PolicyEntry, cell: CellFile, mode: Mode) -> dict[str, str]:
-    policy = load_policy(entry.policy, len(cell.arms), entry.weights)
+    policy = load_policy(entry.policy, len(cell.arms), entry.weights, primitives=Primitive)
     policy.close()
     if policy.reads_truth and mode is Mode.LIVE:
         raise BadInput(f"The policy {entry.name} reads the simulator's true state, which a real cell does not have.")

@@ -49,7 +49,7 @@ class ParticleCloth(Cloth):
         """A copy on which the action has been made."""
         other = self.copy()
         if carry.arms:
-            other.fold(*carry)
+            other.perform(carry.path(other._top_m))
         return other
 
     @property

@@ -8,7 +8,7 @@ from statistics import median_low, multimode
 
 import numpy as np
 
-from app.models.action import Action, Move
+from app.models.action import Action, Move, Primitive
 from app.models.errors import BadInput
 from app.models.goal import Goal
 from app.models.goals.recipe import MAX_SUBGOALS
@@ -68,6 +68,8 @@ def shown_in_session(folder: Path) -> Iterator[Shown]:
 
 
 def _doubt(step: Step) -> str | None:
+    if step.primitive is Primitive.DRAG:
+        return "A drag shows no fold."
     missed = step.verdict and step.verdict.call is Call.MISSED_GRASP
     return "A grasp was missed." if missed else (event.doubt if (event := step.turn.event(Intent)) else None)
 

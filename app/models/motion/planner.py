@@ -8,7 +8,7 @@ from itertools import permutations, product
 
 import numpy as np
 
-from app.models.action import Action, Move
+from app.models.action import Action, Move, Primitive, primitive_of
 from app.models.arrays import Points2, Points3
 from app.models.errors import BadInput, UnsafeMotion
 from app.models.geometry import lifted
@@ -17,7 +17,7 @@ from app.models.motion.alternatives import Route, Search, Way, grasps_for
 from app.models.motion.grasp import Grasp, top_m
 from app.models.motion.limits import MAX_STRETCH_M, Check, check_paths, format_mm, slowed_to_pass
 from app.models.motion.plan import MotionPlan
-from app.models.motion.primitives import PickPlace, without_stretch
+from app.models.motion.primitives import Drag, PickPlace, without_stretch
 from app.models.motion.waypoints import SLOW_DESCENT_M, GripperPoses, PlanBuilder, nearest_turn
 from app.models.observation import Observation
 from app.models.obstacles import NO_OBSTACLES, Obstacles
@@ -56,10 +56,12 @@ def plan_action(
     for move in moves:
         _check_move(move, observation, layout)
     grasps = [grasps_for(move, observation, layout) for move in moves]
-    planner = _Planner(observation, layout, start)
+    kind = Drag if primitive_of(moves) is Primitive.DRAG else PickPlace
+    planner = _Planner(kind, observation, layout, start)
     arms, refusal = range(len(layout.arms)), UnsafeMotion("The cell has one arm.")
     names, in_turn = list(layout.arms), None
-    for choices in (permutations(arms, len(moves)), product(arms, repeat=2))[: len(moves)]:
+    # One after the other, two pulls would slew the cloth.
+    for choices in (permutations(arms, len(moves)), product(arms, repeat=2))[: 1 if kind is Drag else len(moves)]:
         search = Search(grasps, choices, _routes(layout, obstacles), layout)
         for way in search:
             plan = planner.plan(way, together=in_turn is None)
@@ -108,6 +110,7 @@ def _routes(layout: Layout, obstacles: Obstacles) -> list[Route]:
 
 @dataclass(frozen=True, eq=False)
 class _Planner:
+    kind: type[PickPlace]
     observation: Observation
     layout: Layout
     start: GripperPoses
@@ -168,7 +171,7 @@ class _Planner:
             tables_m[at] = arm.floor_under_m(lifted(places_m)[at]) + arm.press_m
             tops_m[at] += floor_m + arm.press_m
             lowest_m[at] = floor_m if arm.senses_contact else max(floor_m, tops_m[at] - arm.press_m - arm.squeeze_m)
-        action = PickPlace(picks_m, places_m, lift_m).lowered(lift_share)
+        action = self.kind(picks_m, places_m, lift_m).lowered(lift_share)
         path = action.path(partial(top_m, seen), floors_m, tables_m)
         hover_m = max(floors_m.max() + seen.height_m.max(), path.tips_m[-1, :, 2].max()) + HOVER_M
         if dry:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from app.models.action import Move
+from app.models.action import Move, Primitive, primitive_of
 from app.models.arrays import Points2, Points3
 from app.models.geometry import lifted
 
@@ -29,8 +29,9 @@ class PickPlace(NamedTuple):
 
     @classmethod
     def of(cls, moves: Sequence[Move]) -> PickPlace:
+        """A `Drag`, where that is their primitive."""
         picks_m, places_m = np.array([[move.pick_m[:2], move.place_m[:2]] for move in moves]).swapaxes(0, 1)
-        return cls(picks_m, places_m, moves[0].lift_m)
+        return (Drag if primitive_of(moves) is Primitive.DRAG else cls)(picks_m, places_m, moves[0].lift_m)
 
     @property
     def ends_m(self) -> Points2:
@@ -47,7 +48,7 @@ class PickPlace(NamedTuple):
         return float(np.linalg.norm(self.places_m - self.picks_m, axis=1).max())
 
     def only(self, *arms: int) -> PickPlace:
-        return PickPlace(self.picks_m[list(arms)], self.places_m[list(arms)], self.lift_m)
+        return self._replace(picks_m=self.picks_m[list(arms)], places_m=self.places_m[list(arms)])
 
     def to(self, places_m: Points2) -> PickPlace:
         """With other places, drawn together where they would stretch the cloth."""
@@ -70,6 +71,26 @@ class PickPlace(NamedTuple):
         return GripperPath(tips_m, np.arange(len(tips_m)) < len(tips_m) - 1)
 
 
+class Drag(PickPlace):
+    """The grippers pull the cloth's leading edge along, just clear of the table."""
+
+    def lowered(self, share: float) -> PickPlace:
+        return self
+
+    def path(
+        self, top_m: Callable[[Points2], float], grasp_m: ArrayLike = 0.0, table_m: ArrayLike = 0.0
+    ) -> GripperPath:
+        """The edge rises and sinks on a slope, so that the cloth behind it stays taut."""
+        held_m = np.array([top_m(pick_m) for pick_m in self.picks_m])
+        start_m, end_m = lifted(self.picks_m, grasp_m), lifted(self.places_m, held_m / 2 + table_m)
+        lift_m = _DRAG_LIFT_M if self.lift_m is None else self.lift_m
+        slope = min(_DRAG_SLOPE_M / max(self.length_m, 1e-9), 1 / 3)
+        tips_m = start_m + (end_m - start_m) * np.array([0, slope, 1 - slope, 1])[:, None, None]
+        tips_m[1:3, :, 2] += lift_m
+        return GripperPath(tips_m, np.array([True, True, True, False]))
+
+
+_DRAG_LIFT_M, _DRAG_SLOPE_M = 0.005, 0.03
 _ARC_WAYPOINTS = 7
 
 LIFT_PER_LENGTH = {1: 0.32, 2: 0.38}

@@ -5,6 +5,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, NamedTuple
 
+from app.models.action import Primitive
 from app.models.errors import BadInput, choices
 from app.models.networks.model_registry import policy_of, read_card, user_weights
 from app.models.policies.plugin.source import is_address, is_policy_file, plug_in_names
@@ -68,6 +69,8 @@ BUILT_IN = {
         purpose="The best method for whatever lies there: a towel, a garment or a heap.",
     ),
 }
+_DRAGGING = "auto", "flow", "keypoints"
+"""A baseline decides by its paper's design alone."""
 TRAINABLE = {network: home for entry in BUILT_IN.values() for network, home in entry.trains.items()}
 
 
@@ -75,11 +78,21 @@ def policy_names() -> list[str]:
     return [*BUILT_IN, *user_weights(), *(name for name in plug_in_names() if name not in BUILT_IN)]
 
 
-def load_policy(name: str = "flow", arms: int = 2, weights: str | Path | None = None, *, twin: bool = True) -> Tracker:
+def load_policy(
+    name: str = "flow",
+    arms: int = 2,
+    weights: str | Path | None = None,
+    *,
+    twin: bool = True,
+    primitives: Iterable[str] = (Primitive.PICK_PLACE,),
+) -> Tracker:
     """`weights` is a file from `foldstation train`, in place of the shipped; with an address, its mapping file.
 
-    Without `twin` the network is alone.
+    Without `twin` the network is alone. It proposes none but the `primitives` that are named.
     """
+    allowed = Primitive.listed(primitives)
+    if Primitive.PICK_PLACE not in allowed:
+        raise BadInput(f"Every policy folds by '{Primitive.PICK_PLACE}', so primitives must name it.")
     if weights and policy_of(name) in BUILT_IN and not is_policy_file(name):
         name = policy_of(name)  # a cluster's node is sent the weights, and has none of the user's listed
     if name not in policy_names() and not is_policy_file(name) and not is_address(name):
@@ -101,12 +114,12 @@ def load_policy(name: str = "flow", arms: int = 2, weights: str | Path | None = 
         from app.models.policies.plugin.remote import RemotePolicy
 
         remote = RemotePolicy(name, arms, file)
-        return Tracker(remote, remote.sha256, twin)
+        return Tracker(remote, remote.sha256, twin, allowed)
     if entry is None:
         theirs = PluginPolicy(name, arms, file)
-        return Tracker(theirs, theirs.sha256, twin)
+        return Tracker(theirs, theirs.sha256, twin, allowed)
     policy = resolve_name(f"app.models.policies.{entry.build}")(parts := Parts(arms, file))
-    return Tracker(policy, parts.sha256, twin)
+    return Tracker(policy, parts.sha256, twin, allowed, arms if name in _DRAGGING else 0)
 
 
 def require_servers(names: Iterable[str]) -> None:

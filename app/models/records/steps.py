@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from app.models.action import Action
+from app.models.action import Action, Primitive, primitive_of
 from app.models.frame import Frame
 from app.models.goal import Goal
 from app.models.layers import GhostLayer
@@ -163,6 +163,10 @@ class Step:
     """The product's call on the result."""
     operator_call: bool | None = None
     """Whether the sub-goal was reached, where the operator overruled."""
+
+    @property
+    def primitive(self) -> Primitive:
+        return primitive_of(self.moves)
 
     @property
     def before(self) -> Observation | None:

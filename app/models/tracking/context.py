@@ -1,13 +1,19 @@
 """All that is known of the cloth at one moment: what the judge rules on, and what a built-in policy acts on."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from app.models.action import Action
 from app.models.cloth.cloth import Cloth
 from app.models.cloth.pbd import ParticleCloth
 from app.models.layout import Layout
 from app.models.observation import Observation
+from app.models.obstacles import NO_OBSTACLES, Obstacles
 from app.models.tracking.heap import Heap
+
+type Planner = Callable[[Action, Observation], object]
+"""Raises `UnsafeMotion` for moves that the arms cannot make."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +28,11 @@ class Setting:
     truth: Cloth | None = None
     """The simulated cloth itself, for an oracle alone."""
     goal_name: str | None = None
+    fixed_goal: bool = False
+    """The goal stays where it is on the table, so the cloth must too."""
+    planner: Planner | None = None
+    """The cell's own. Without it only the layout's limits on the tips are known."""
+    obstacles: Obstacles = NO_OBSTACLES
 
 
 class OpenCloth(NamedTuple):

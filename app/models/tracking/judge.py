@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.models.action import Move
+from app.models.action import Move, Primitive, primitive_of
 from app.models.grid import Grid
 from app.models.heightmap import Heightmap
 from app.models.layers import GhostLayer, Layer
-from app.models.motion.primitives import PickPlace
+from app.models.motion.primitives import Drag, PickPlace
 from app.models.networks.augmented_views import VIEWS
 from app.models.networks.flow import FlowNetwork
 from app.models.networks.flow_estimator import estimator_for
@@ -78,9 +78,11 @@ class Judge:
                 both = PickPlace(*np.concatenate([action.ends_m for action in made], axis=1))
                 self._missed = missed_grasps(last.observation, both, observation)
         self._handled = bool(made) or (self._handled and bool(twin and twin.cloth))
-        tries = 0
+        tries, drags = 0, sum(isinstance(action, Drag) for action in made)
         if last and _same_picture(goal, last.goal):
-            goal, tries = last.goal, last.tries + len(made)
+            goal, tries = last.goal, last.tries + len(made) - drags
+        elif last and drags:  # the sub-goal has gone along with the cloth
+            tries = last.tries + len(made) - drags
         else:
             self._astray = goal is not None and (self._astray or self.spoiled)
         cloth, opened = (twin.cloth, twin.opened) if twin else (None, None)
@@ -91,7 +93,7 @@ class Judge:
         else:
             verdict, layers = self._fold(context)
         missed = (goal and twin and twin.missed) or self._missed
-        if missed and tries and verdict.call is Call.REFINE:
+        if missed and (tries or drags) and verdict.call in (Call.FOLD, Call.REFINE):
             reason = f"The cloth did not follow move {' or '.join(str(k + 1) for k in missed)}."
             verdict = replace(verdict, call=Call.MISSED_GRASP, reason=reason if goal else f"{reason} {verdict.reason}")
         if goal and twin and twin.cloth is None:
@@ -108,7 +110,8 @@ class Judge:
         low_m, high_m = result.positions_m[:, :2].min(axis=0), result.positions_m[:, :2].max(axis=0)
         grid = Grid.around((low_m + high_m) / 2, 1.1 * (high_m - low_m).max(), GRID_CELLS // 2)
         heights = Heightmap.of(result, grid)
-        iou = None if goal is None else Likelihood(goal, cloth.mesh.size_m).iou(result)
+        folds = primitive_of(moves) is Primitive.PICK_PLACE
+        iou = Likelihood(goal, cloth.mesh.size_m).iou(result) if goal and folds else None
         return GhostLayer("Expected result", grid, heights.cover > 0.5, heights.height_m.astype(np.float32), iou)
 
     def doubt(self, moves: Sequence[Move], verdict: Verdict) -> str | None:

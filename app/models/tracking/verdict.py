@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.models.motion.primitives import PickPlace
+from app.models.motion.primitives import Drag, PickPlace
 from app.models.networks.flow_estimator import FlowPrediction
 from app.models.observation import Observation
 from app.models.perception.change import VISIBLE_MOVE_M, Change
@@ -150,7 +150,7 @@ def missed_grasps(before: Observation, action: PickPlace, after: Observation) ->
     change = Change(before, after)
     long_enough = np.linalg.norm(action.places_m - action.picks_m, axis=1) > 2 * VISIBLE_MOVE_M
     stayed = np.full(action.arms, not (change.outline.any() or change.layers.any()))
-    if action.arms > 1:
+    if action.arms > 1 and not isinstance(action, Drag):  # a dragged cloth slides over its picks
         radius_m = max(THRESHOLDS.grasp_radius * before.size_m, VISIBLE_MOVE_M)
         held = [change.near(pick_m, radius_m) & change.was for pick_m in action.picks_m]
         covered = np.array([(near & change.now).sum() / max(1, int(near.sum())) for near in held])

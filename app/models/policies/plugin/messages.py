@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from app.models.action import Action
+from app.models.action import Action, Primitive
 from app.models.arrays import Floats
 from app.models.camera import Intrinsics
 from app.models.errors import BadInput
@@ -20,7 +20,6 @@ PICTURES = ("color", "depth_m", "mask")
 GOAL_PICTURES = tuple(f"goal_{name}" for name in PICTURES)
 REQUEST_KEYS = (*PICTURES, "intrinsics", "table_from_camera", *GOAL_PICTURES, "state", "prompt", "first")
 REPLY_KEYS = ("moves", "primitive", "lift_m", "yaw_rad", "actions")
-PICK_PLACE = "pick-place"
 _STATE_PER_ARM = 5
 
 
@@ -73,7 +72,7 @@ def write_reply(proposal: Proposal) -> dict[str, Any]:
     moves = proposal.moves
     return {
         "moves": np.array([(*move.pick_px, *move.place_px) for move in moves], np.float32).reshape(-1, 4),
-        "primitive": PICK_PLACE,
+        "primitive": proposal.primitive.value,
         "lift_m": [None if move.lift_m is None else float(move.lift_m) for move in moves],
         "yaw_rad": [None if move.yaw_rad is None else float(move.yaw_rad) for move in moves],
         "reached": proposal.reached,
@@ -85,9 +84,7 @@ def read_reply(message: Mapping[str, Any], observation: Observation, lens: Intri
     """`lens` is that of the pictures as they were sent."""
     if message.get("actions") is not None:
         raise BadInput("it replied with actions, which need the primitive 'path'. That does not exist yet: send moves")
-    primitive = message.get("primitive")
-    if primitive is not None and not (isinstance(primitive, str) and primitive == PICK_PLACE):
-        raise BadInput(f"it asked for the primitive {primitive!r:.40}. A server can ask only for '{PICK_PLACE}' yet")
+    primitive = Primitive.PICK_PLACE if message.get("primitive") is None else Primitive.named(message["primitive"])
     sent_px = _numbers(message, "moves")
     if sent_px.shape in ((0,), (0, 4)):
         return ()
@@ -101,7 +98,7 @@ def read_reply(message: Mapping[str, Any], observation: Observation, lens: Intri
     ends_px = observation.frame.intrinsics.project(lens.rays(sent_px.reshape(-1, 2, 2)))
     lifts_m, yaws_rad = (_for_each_move(message, key, len(ends_px)) for key in ("lift_m", "yaw_rad"))
     return tuple(
-        replace(observation.move_between_pixels(*ends), lift_m=lift_m, yaw_rad=yaw_rad)
+        replace(observation.move_between_pixels(*ends), lift_m=lift_m, yaw_rad=yaw_rad, primitive=primitive)
         for ends, lift_m, yaw_rad in zip(ends_px, lifts_m, yaws_rad, strict=True)
     )
 

@@ -11,7 +11,7 @@ from typing import IO, Any, get_args
 
 import numpy as np
 
-from app.models.action import Move
+from app.models.action import Move, Primitive
 from app.models.errors import BadInput
 from app.models.grid import Grid
 from app.models.layers import FlowLayer, GhostLayer, HeatLayer, KeypointLayer, Layer
@@ -45,7 +45,8 @@ def _move(move: object, observation: Observation) -> Move:
     yaw_rad, lift_m = (
         None if value is None else float(_numbers(value, (), "a move")) for value in (move.yaw_rad, move.lift_m)
     )
-    return replace(observation.move(pick_m, place_m), yaw_rad=yaw_rad, lift_m=lift_m)
+    primitive = Primitive.named(move.primitive)
+    return replace(observation.move(pick_m, place_m), yaw_rad=yaw_rad, lift_m=lift_m, primitive=primitive)
 
 
 def _layer(layer: Any) -> Layer:

@@ -17,6 +17,7 @@ _COLUMNS = [
     *("looking_s", "proposing_s", "thinking_s", "motion_s", "frame_before", "frame_after", "arm1", "arm2"),
     *(f"{end}{move}_{axis}_{unit}" for move in (1, 2) for end, unit, axes in _ENDS for axis in axes),
     "acted_by",
+    "primitive",
 ]
 
 
@@ -46,6 +47,7 @@ def _row(recording: Recording, step: Step, tags: Tags) -> dict[str, object]:
         "outcome": step.outcome,
         "edited": step.edited,
         "in_turn": step.in_turn,
+        "primitive": step.primitive,
         "operator_reached": step.operator_call,
         "tags": ";".join(tags.get(step.number, ())),
         "session_tags": ";".join(tags.get(None, ())),

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from app.models.action import Primitive
 from app.models.frame import Frame
 from app.models.proposal import Call
 from app.models.records.events import Outcome
@@ -70,6 +71,7 @@ def _values(step: Step) -> dict[str, np.ndarray]:
         "observation.table_from_camera": np.array(frame.table_from_camera, np.float32).ravel(),
         "action": action.ravel(),
         "in_turn": np.array([step.in_turn]),
+        "is_drag": np.array([step.primitive is Primitive.DRAG]),
         "subgoal_index": np.array([step.turn.subgoal_index]),
         "next.subgoal_reached": np.array([reached if step.operator_call is None else step.operator_call]),
     }
