@@ -1,6 +1,7 @@
 """Where the arms stand, and where a plan would take them. It reads them, and commands nothing."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import compress
 from typing import NamedTuple
@@ -9,13 +10,14 @@ import numpy as np
 
 from app.hardware.cell import WallClock
 from app.hardware.cell_file import ArmSection, WristCamera
+from app.hardware.kinematics.rests import posture_at
 from app.hardware.kinematics.robots import Part
 from app.hardware.manipulator import Manipulator, pointing_down, yaw_of
 from app.hardware.safety.trajectory import Segment, timed, trace
-from app.hardware.simulated.arms import simulated_manipulators
+from app.hardware.simulated.arms import JointedArm, simulated_manipulators
 from app.hardware.simulated.rehearsal import stroke_s
 from app.models.arrays import Floats, Points3
-from app.models.errors import FoldstationError
+from app.models.errors import FoldstationError, UnsafeMotion
 from app.models.geometry import transform
 from app.models.layout import Layout
 from app.models.motion.plan import MotionPlan
@@ -23,6 +25,8 @@ from app.models.records.events import CellChosen
 from app.models.records.steps import Turn
 
 _OPEN_M, _CLOSED_M = 0.032, 0.007
+_AWAY_M = 0.03
+"""An arm that starts this far from its picture pose has waited at a rest."""
 
 
 class Posture(NamedTuple):
@@ -113,7 +117,7 @@ class Preview:
 
 
 def recorded_arms(turn: Turn) -> tuple[Layout | None, tuple[Manipulator, ...]]:
-    """Stand-ins for a session's arms, at the picture poses from which every action starts. Nothing is connected."""
+    """Stand-ins for a session's arms, where its action started, or else at home. Nothing is connected."""
     if not ((layout := turn.layout) and (chosen := turn.event(CellChosen))):
         return None, ()  # a demonstration by hand
     settings = chosen.settings
@@ -126,6 +130,10 @@ def recorded_arms(turn: Turn) -> tuple[Layout | None, tuple[Manipulator, ...]]:
     if settings.get("wrist_camera"):
         camera = WristCamera.model_validate(settings["wrist_camera"])
         arms[list(sections).index(camera.arm)].tip_from_camera = camera.tip_from_camera.matrix
+    plan, arm = turn.step.plan if turn.step else None, arms[0].arm
+    if plan and isinstance(arm, JointedArm) and np.linalg.norm(measured(arms[0]).tip_m - plan.tips_m[0, 0]) > _AWAY_M:
+        with suppress(UnsafeMotion):
+            arm.put(posture_at(arms[0], np.asarray(arm.state().joints_rad), plan.tips_m[0, 0]))
     return jointed, arms
 
 

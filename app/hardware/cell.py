@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from app.hardware.devices import Camera, Clock, Device
+from app.hardware.kinematics.rests import rests
 from app.hardware.locks import device_lock
 from app.hardware.manipulator import Manipulator, measure
 from app.models.arrays import Floats, Pose
+from app.models.camera import Viewpoint
 from app.models.errors import BadInput
 from app.models.frame import Frame
-from app.models.layout import Layout, Mode
+from app.models.layout import Home, Layout, Mode
 from app.models.motion.waypoints import GripperPoses
 
 if TYPE_CHECKING:
@@ -56,6 +58,7 @@ class Cell:
     """Why a real cell's poses cannot be trusted, and so why it cannot be armed."""
     arming_notes: tuple[str, ...] = ()
     lock_names: tuple[str, ...] = ()
+    _rests: tuple[object, tuple[Home, ...]] | None = field(default=None, init=False)
     _connections: AsyncExitStack = field(default_factory=AsyncExitStack, init=False)
 
     @property
@@ -125,9 +128,24 @@ class Cell:
         )
 
     def at_home(self) -> bool:
-        """Every arm is at its picture pose, with open fingers."""
-        taught_rad = [arm.picture_pose.joints_rad for arm in self.layout.arms.values()]
-        return self.is_at(GripperPoses.at_home(self.layout), taught_rad, _HOME_M)
+        """Every arm is at its picture pose or at one of the `rests`, with open fingers."""
+
+        def is_at(poses: Sequence[Home]) -> bool:
+            return self.is_at(GripperPoses.at(poses), [pose.joints_rad for pose in poses], _HOME_M)
+
+        return is_at([arm.picture_pose for arm in self.layout.arms.values()]) or any(
+            is_at([rest]) for rest in self.rests()
+        )
+
+    def rests(self) -> tuple[Home, ...]:
+        """Nearer than its home, and out of a fixed camera's picture. Of two arms, each must go home to make way."""
+        frame, pose, (arm, *others) = self.camera.latest(), self.table_from_camera, self.manipulators
+        if others or frame is None or pose is None or not self.layout.flows or self.layout.arms[arm.name].picture:
+            return ()
+        key = frame.intrinsics, pose.tobytes(), self.layout
+        if self._rests is None or self._rests[0] != key:
+            self._rests = key, rests(arm, self.layout, Viewpoint(frame.intrinsics, pose))
+        return self._rests[1]
 
     def is_at(self, poses: GripperPoses, taught_rad: Sequence[Floats | None], within_m: float) -> bool:
         """An arm with taught joints is judged by those: its controller's tip may be millimetres from the model's."""

@@ -204,7 +204,12 @@ class Loop(Station):
         assert policy and state.observation
         truth = self.cell.true_cloth() if policy.reads_truth else None
         asked = state.observation, state.goal, state.subgoal_index, state.layout, truth
-        setting = Setting(fixed_goal=self.options.fixed_goal, planner=self._plan, obstacles=self.gate.obstacles)
+        setting = Setting(
+            fixed_goal=self.options.fixed_goal,
+            planner=self._plan,
+            obstacles=self.gate.obstacles,
+            poses=self.cell.gripper_poses(),
+        )
         proposal = await asyncio.to_thread(policy.decide, *asked, setting)
         if state.goal is None:
             proposal = replace(proposal, verdict=Verdict(Call.FOLD, "Not judged.", coverage=proposal.verdict.coverage))
@@ -252,7 +257,9 @@ class Loop(Station):
     def _plan(self, moves: Action, observation: Observation) -> PlannedAction:
         """For joints and links too. Any thread may call it."""
         cell, gate = self.cell, self.gate
-        return plan_action(moves, observation, cell.layout, cell.gripper_poses(), gate.check, gate.obstacles)
+        return plan_action(
+            moves, observation, cell.layout, cell.gripper_poses(), gate.check, gate.obstacles, cell.rests()
+        )
 
     async def offer_moves(self, draft: Draft) -> None:
         self.sketch_moves(draft)
@@ -272,7 +279,7 @@ class Loop(Station):
                 )
             check = partial(check_plan, layout=cell.layout, obstacles=self.gate.obstacles)
             planned = plan_action(
-                draft.moves, observation, cell.layout, cell.gripper_poses(), check, self.gate.obstacles
+                draft.moves, observation, cell.layout, cell.gripper_poses(), check, self.gate.obstacles, cell.rests()
             )
             self._show(draft, planned, checking=cell.has_kinematics)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from app.models.action import Move
 from app.models.errors import UnsafeMotion
-from app.models.layout import ArmLayout, Layout
+from app.models.layout import ArmLayout, Home, Layout
 from app.models.motion.grasp import Grasp, grasp_for
 from app.models.motion.limits import BadPosture
 from app.models.motion.plan import MotionPlan
@@ -33,6 +33,8 @@ class Route(NamedTuple):
     """An arm goes by its home only to make way for the other."""
     transit_m: float | None = None
     """The height of a level way. None is the straight one."""
+    rest: Home | None = None
+    """Where a cell's only arm ends a direct route, if not at its picture pose."""
 
 
 class Way(NamedTuple):

@@ -49,8 +49,12 @@ def plan_action(
     start: GripperPoses,
     check: Check,
     obstacles: Obstacles = NO_OBSTACLES,
+    rests: Sequence[Home] = (),
 ) -> PlannedAction:
-    """The plainest plan that passes `check`, with both moves together if that can be."""
+    """The plainest plan that passes `check`, with both moves together if that can be.
+
+    `rests` are where a cell's only arm may wait instead of at home.
+    """
     if len(moves) not in (1, 2):
         raise BadInput(f"An action has one or two moves, not {len(moves)}.")
     for move in moves:
@@ -59,10 +63,13 @@ def plan_action(
     kind = Drag if primitive_of(moves) is Primitive.DRAG else PickPlace
     planner = _Planner(kind, observation, layout, start)
     arms, refusal = range(len(layout.arms)), UnsafeMotion("The cell has one arm.")
-    names, in_turn = list(layout.arms), None
+    names, in_turn, routes = list(layout.arms), None, _routes(layout, obstacles)
+    if rests:  # the next pick is somewhere on the cloth
+        ends_m = np.array([moves[-1].place_m, lifted(observation.middle_m)])
+        routes.insert(0, Route(True, rest=min(rests, key=lambda at: np.linalg.norm(ends_m - at.tip_m, axis=1).sum())))
     # One after the other, two pulls would slew the cloth.
     for choices in (permutations(arms, len(moves)), product(arms, repeat=2))[: 1 if kind is Drag else len(moves)]:
-        search = Search(grasps, choices, _routes(layout, obstacles), layout)
+        search = Search(grasps, choices, routes, layout)
         for way in search:
             plan = planner.plan(way, together=in_turn is None)
             try:
@@ -116,7 +123,7 @@ class _Planner:
     start: GripperPoses
 
     def plan(self, way: Way, together: bool, dry: bool = False) -> MotionPlan:
-        route, (direct, transit_m) = PlanBuilder(self.layout, self.start, flowing=True), way.route
+        route, (direct, transit_m, rest) = PlanBuilder(self.layout, self.start, flowing=True), way.route
         sections = dict(enumerate(self.layout.arms.values()))
         turns = [slice(None)] if together else [slice(0, 1), slice(1, 2)]
         if not direct:
@@ -128,7 +135,8 @@ class _Planner:
             _pass_over(route, arms, np.array([grasp.pick_m for grasp in grasps]), transit_m)
             self._pick_and_place(route, arms, grasps, way.lift_share, making_way, dry)
             if direct and turn is turns[-1]:
-                self._return(route, arms, grasps, {index: arm.picture_pose for index, arm in idle.items()})
+                poses = {index: rest or sections[index].picture_pose for index in arms}
+                self._return(route, poses, grasps, {index: arm.picture_pose for index, arm in idle.items()})
             elif not direct or len(set(way.arms)) > 1 or any(grasp.swing_rad for grasp in way.grasps):
                 _pass_over(route, arms, np.array([sections[index].home.tip_m[:2] for index in arms]), transit_m)
                 route.go_home(arms)
@@ -137,15 +145,14 @@ class _Planner:
         return route.plan()
 
     def _return(
-        self, route: PlanBuilder, arms: Sequence[int], grasps: Sequence[Grasp], others: Mapping[int, Home]
+        self, route: PlanBuilder, poses: Mapping[int, Home], grasps: Sequence[Grasp], others: Mapping[int, Home]
     ) -> None:
-        """To the picture poses. Most of the way is a line, which is shorter than the arc of a joint move."""
-        sections, chosen, end = list(self.layout.arms.values()), list(arms), route.end
-        poses = {arm: sections[arm].picture_pose for arm in arms}
+        """Most of the way is a line, which is shorter than the arc of a joint move."""
+        arms, end = list(poses), route.end
         to_m = np.array([pose.tip_m for pose in poses.values()])
-        to_rad = nearest_turn(np.radians([pose.yaw_deg for pose in poses.values()]), self.start.yaws_rad[chosen])
+        to_rad = nearest_turn(np.radians([pose.yaw_deg for pose in poses.values()]), self.start.yaws_rad[arms])
         _pass_round_bases(route, self.layout, arms, to_m)
-        from_m, from_rad = route.end.tips_m[chosen], end.yaws_rad[chosen]
+        from_m, from_rad = route.end.tips_m[arms], end.yaws_rad[arms]
         route.go_turned(arms, from_m + _ON_A_LINE * (to_m - from_m), from_rad + _ON_A_LINE * (to_rad - from_rad))
         route.swing_elbows({arm: -_ON_A_LINE * grasp.swing_rad for arm, grasp in zip(arms, grasps, strict=True)})
         route.meanwhile(others)

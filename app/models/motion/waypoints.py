@@ -37,7 +37,11 @@ class GripperPoses:
     @classmethod
     def at_home(cls, layout: Layout) -> GripperPoses:
         """At the picture poses."""
-        homes = [arm.picture_pose for arm in layout.arms.values()]
+        return cls.at([arm.picture_pose for arm in layout.arms.values()])
+
+    @classmethod
+    def at(cls, homes: Sequence[Home]) -> GripperPoses:
+        """With open fingers."""
         tips_m, yaws_deg = [home.tip_m for home in homes], [home.yaw_deg for home in homes]
         return cls(np.array(tips_m), np.radians(yaws_deg), np.zeros(len(homes), bool))
 

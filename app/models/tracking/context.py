@@ -8,6 +8,7 @@ from app.models.action import Action
 from app.models.cloth.cloth import Cloth
 from app.models.cloth.pbd import ParticleCloth
 from app.models.layout import Layout
+from app.models.motion.waypoints import GripperPoses
 from app.models.observation import Observation
 from app.models.obstacles import NO_OBSTACLES, Obstacles
 from app.models.tracking.heap import Heap
@@ -33,6 +34,8 @@ class Setting:
     planner: Planner | None = None
     """The cell's own. Without it only the layout's limits on the tips are known."""
     obstacles: Obstacles = NO_OBSTACLES
+    poses: GripperPoses | None = None
+    """As measured."""
 
 
 class OpenCloth(NamedTuple):

@@ -173,3 +173,13 @@ def test_a_tip_keeps_clear_of_an_obstacle():
     planned([((0, 0), (0.165, 0))], layout)
     with pytest.raises(UnsafeMotion, match="too near the obstacle 'cup'"):
         planned([((0, 0), (0.175, 0))], layout)
+
+
+def test_an_arc_is_lowered_to_pass_under_an_obstacle_unless_the_move_gives_its_height():
+    lamp = Box(low_m=(-0.2, -0.01, 0.12), high_m=(0.2, 0.01, 0.13))
+    layout = TWO_ARMS.model_copy(update={"obstacles": {"lamp": lamp}})
+    action = planned(HALF, layout)
+    assert action.in_turn is None and 0.06 < carried(action.plan, 0)[..., 2].max() < 0.09
+    moves = tuple(replace(TOWEL.move(*pair), lift_m=0.11) for pair in HALF)
+    with pytest.raises(UnsafeMotion, match="lamp"):
+        plan_action(moves, TOWEL, layout, GripperPoses.at_home(layout), partial(check_plan, layout=layout))

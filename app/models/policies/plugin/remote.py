@@ -79,7 +79,7 @@ class RemotePolicy(Policy, BuiltInPolicy):
         request = write_request(
             frame,
             mapping.sized(as_seen_in(seen, goal)) if goal else None,
-            GripperPoses.at_home(setting.layout or open_table(self._arms)),  # a policy is asked only while they are
+            setting.poses or GripperPoses.at_home(setting.layout or open_table(self._arms)),
             setting.goal_name or (_UNNAMED_FOLD if goal else FLATTEN),
             self._first,
         )
