@@ -31,6 +31,8 @@ _BLEND_M, _STEP_M = 0.035, 0.01
 _TURN_M, _JOINT_M = MAX_SPEED_M_S / MAX_TURN_RAD_S, 0.125
 """The length that a radian of the tool, and of a joint, counts for."""
 _NO_MOTION_M = 1e-5
+_FAR_M_S2 = 100.0
+"""Never reached. From its own bound of 1e8, the solver's rounding errors make one path in twenty look impossible."""
 _FACETS = np.pi / 16 + np.pi / 8 * np.arange(8)
 """With their opposites, the sides of a polygon inside the circle of allowed accelerations."""
 
@@ -134,7 +136,8 @@ class _Limits(LinearConstraint):
 
     def compute_constraint_params(self, *_: object) -> tuple[Floats | None, ...]:
         both_ways = np.vstack([np.eye(self._a.shape[1]), -np.eye(self._a.shape[1])])
-        return self._a, self._b, 0 * self._a, both_ways, np.full(len(both_ways), _AIM), None, self._squared_rates
+        shares, bounds = np.full(len(both_ways), _AIM), np.tile([-_FAR_M_S2, _FAR_M_S2], (len(self._a), 1))
+        return self._a, self._b, 0 * self._a, both_ways, shares, bounds, self._squared_rates
 
 
 def _length_m(piece: Mapping[int, Floats], models: Mapping[int, Kinematics]) -> float:

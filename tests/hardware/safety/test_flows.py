@@ -101,9 +101,9 @@ def test_a_timing_that_is_too_quick_is_refused_whatever_made_it(monkeypatch):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"flows": ((0, 3),)}, "would not stop"),
-        ({"flows": ((3, 5), (4, 9))}, "follow each other"),
-        ({"flows": ((9, 99),)}, "follow each other"),
+        ({"flows": ((0, 6),)}, "would not stop"),
+        ({"flows": ((6, 8), (7, 9))}, "follow each other"),
+        ({"flows": ((12, 99),)}, "follow each other"),
         ({"elbows": ((1, 0, 0.5),)}, "seven joints"),
     ],
 )
@@ -115,7 +115,8 @@ def test_no_flow_passes_a_grasp_or_leaves_the_plan(change, words):
 
 def test_arms_that_cannot_follow_a_trajectory_are_given_no_flow():
     cell = BareCell.built()
-    assert (plan := through(cell, (-0.2, 0, 0.2), (-0.2, 0.1, 0.1))).flows == ()
+    plan = through(cell, (-0.2, 0, 0.2), (-0.2, 0.1, 0.1))
+    assert plan.flows == ()
     with pytest.raises(UnsafeMotion, match="cannot"):
         Gate(cell).check(replace(plan, flows=((0, 2),)))
 
