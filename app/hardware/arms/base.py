@@ -162,7 +162,7 @@ class RobotArm(Arm):
     def follow(self, trajectory: JointTrajectory, base_from_tip: Pose | None) -> None:
         shape = min(len(trajectory.times_s), MOST_KNOTS), len(self.process.reading().values[1])
         for values in (trajectory.joints_rad, trajectory.speeds_rad_s):
-            _require_sendable(values, shape, np.diff(trajectory.times_s).min())
+            _require_sendable(values, shape, float(np.diff(trajectory.times_s).min()))
         if base_from_tip is not None:
             _require_sendable(base_from_tip, (4, 4), trajectory.duration_s)
         self._start_trajectory(replace(trajectory), base_from_tip)  # without what it has cached

@@ -56,7 +56,7 @@ def blended(pieces: Sequence[Mapping[int, Floats]], models: Mapping[int, Kinemat
         return None
     lengths_m = lengths_m[kept]
     corners_m = np.append(0.0, np.cumsum(lengths_m))
-    rows = [np.hstack([pieces[index][arm] for arm in models]) for index in kept]
+    rows = [np.hstack([pieces[index][arm] for arm in models]) for index in kept.tolist()]
     curves = [
         CubicSpline(np.linspace(*ends_m, len(row)), row) for ends_m, row in zip(pairwise(corners_m), rows, strict=True)
     ]

@@ -171,7 +171,7 @@ def _joints_for(name: str, kinematics: Kinematics, base_from_tip: Pose) -> Float
 class _Motion:
     def __init__(self, kinematics: Kinematics, joints_at: Callable[[float], Floats], end_s: float) -> None:
         self._kinematics, self._joints_at, self.end_s = kinematics, joints_at, end_s
-        self._last = np.nan, np.eye(4), np.zeros(0)
+        self._last: tuple[float, Pose, Floats] = np.nan, np.eye(4), np.zeros(0)
         """Several readers ask at each tick."""
 
     def posture_at(self, time_s: float) -> tuple[Pose, Floats]:

@@ -1,8 +1,10 @@
 """The ways in which arms can make one action, and a search through them that learns from each refusal."""
 
+import heapq
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -106,20 +108,23 @@ class Search:
         self._ruled_out.add((_causes(way)[cause], _places(way)[_place_of(refusal, plan)]))
 
     def _by_cost(self) -> Iterator[Way]:
-        settings = [
-            (_OTHER_ARM * choice + _OTHER_ROUTE * detour + _LOWER_ARC * (share < 1), arms, route, share)
-            for (choice, arms), (detour, route), share in product(
-                enumerate(self._choices), enumerate(self._routes), self._lift_shares
-            )
-        ]
-        grasps = list(product(*self._grasps))
-        costs = np.array([sum(each) for each in product(*(options.values() for options in self._grasps))])
-        for index in np.argsort(
-            np.add.outer([cost for cost, *_ in settings], costs), axis=None, kind="stable"
-        ).tolist():
-            (_, arms, route, share), chosen = settings[index // len(grasps)], grasps[index % len(grasps)]
-            if all(self._swinging[arm] or not grasp.swing_rad for arm, grasp in zip(arms, chosen, strict=True)):
-                yield Way(arms, chosen, route, share)
+        costs = map(sum, product(*(options.values() for options in self._grasps)))
+        grasps = sorted(zip(costs, product(*self._grasps), strict=True), key=itemgetter(0))
+
+        def ways(arms: tuple[int, ...], route: Route, share: float, base: float) -> Iterator[tuple[float, Way]]:
+            for cost, chosen in grasps:
+                way = Way(arms, chosen, route, share)
+                if not self._ruled_out.isdisjoint(product([arms], _places(way).values())):
+                    return  # no grasp mends what the tips cannot do
+                if all(self._swinging[arm] or not grasp.swing_rad for arm, grasp in zip(arms, chosen, strict=True)):
+                    yield base + cost, way
+
+        settings = product(enumerate(self._choices), enumerate(self._routes), self._lift_shares)
+        each = (
+            ways(arms, route, share, _OTHER_ARM * choice + _OTHER_ROUTE * detour + _LOWER_ARC * (share < 1))
+            for (choice, arms), (detour, route), share in settings
+        )
+        return (way for _, way in heapq.merge(*each, key=itemgetter(0)))
 
 
 def _can_swing(arm: ArmLayout) -> bool:

@@ -81,7 +81,7 @@ def _pulls(moves: Action, context: Context, layout: Layout, arms: int) -> Iterat
         way = np.array([np.cos(bearing_rad), np.sin(bearing_rad)])
         drag, shift_m = Drag(picks_m, picks_m + (length_m + _SHORTFALL * size_m) * way), length_m * way
         in_view_m = region.around_m(np.vstack([hull_m, ends_m]) + shift_m).min()
-        room_m = min(layout.room_m(ends_m + shift_m).min(), in_view_m)
+        room_m = min(float(layout.room_m(ends_m + shift_m).min()), float(in_view_m))
         if room_m > _LEAST_ROOM_M and layout.room_m(drag.ends_m.reshape(-1, 2)).min() > 0:
             found.append((length_m + cost_m - _ROOM_WORTH * min(room_m, _AMPLE_ROOM_M), drag, shift_m))
     for _, drag, shift_m in sorted(found, key=lambda each: each[0]):
