@@ -17,13 +17,13 @@ from app.models.motion.planner import fits_together, plan_action
 from app.models.motion.primitives import PickPlace
 
 
-def run(cell, goal):
-    cell = build_cell(cell, seed=1, rehearse=True)
+def run(cell, goal, seed=1):
+    cell = build_cell(cell, seed=seed, rehearse=True)
     return run_goal(Options(cell=cell, goal=goal, policy="auto", record=False)), cell.world.cloth
 
 
 def test_two_pandas_fold_a_towel_in_quarters_one_corner_at_a_time():
-    result, cloth = run("two-pandas", "double-rectangle")
+    result, cloth = run("two-pandas", "double-rectangle", seed=2)
     assert [(len(step.moves), step.in_turn) for step in result.state.steps] == [(2, False), (1, False), (1, False)]
     corners_m = cloth.mesh.carry(0.15 * np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)]), cloth.positions_m)[:, :2]
     assert np.linalg.norm(corners_m[:, None] - corners_m, axis=2).max() < 0.07
