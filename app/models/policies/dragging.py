@@ -16,7 +16,7 @@ from app.models.errors import BadInput, UnsafeMotion
 from app.models.geometry import lifted, similarity
 from app.models.layout import Layout
 from app.models.motion.limits import check_plan
-from app.models.motion.planner import plan_action
+from app.models.motion.planner import PlannedAction, plan_action
 from app.models.motion.primitives import Drag, PickPlace
 from app.models.motion.waypoints import GripperPoses
 from app.models.observation import Observation
@@ -41,13 +41,13 @@ def drag_before(moves: Action, context: Context, arms: int) -> tuple[Action, str
     if layout is None or context.goal is None or context.setting.fixed_goal:
         return None
     plan = context.setting.planner or partial(_plan_for_tips, layout)
-    if not (reason := _refusal(plan, moves, seen)):
+    if not (reason := refusal_of(plan, moves, seen)):
         return None
     for drag, shift_m in islice(_pulls(moves, context, layout, arms), _MOST_TRIED):
         pulls = tuple(replace(move, primitive=Primitive.DRAG) for move in moves_for(drag, seen))
         there = seen.moved(similarity(shift=shift_m))
         fold = tuple(_shifted(move, shift_m) for move in moves)
-        if not (_refusal(plan, fold, there) or _refusal(plan, pulls, seen) or _distorts(pulls, context.twin)):
+        if not (refusal_of(plan, fold, there) or refusal_of(plan, pulls, seen) or _distorts(pulls, context.twin)):
             return pulls, reason
     return None
 
@@ -58,11 +58,11 @@ def _shifted(move: Move, shift_m: Points2) -> Move:
     return replace(move, pick_m=tuple(pick_m), place_m=tuple(place_m))
 
 
-def _plan_for_tips(layout: Layout, moves: Action, observation: Observation) -> object:
+def _plan_for_tips(layout: Layout, moves: Action, observation: Observation) -> PlannedAction:
     return plan_action(moves, observation, layout, GripperPoses.at_home(layout), partial(check_plan, layout=layout))
 
 
-def _refusal(plan: Planner, moves: Action, observation: Observation) -> str | None:
+def refusal_of(plan: Planner, moves: Action, observation: Observation) -> str | None:
     try:
         plan(moves, observation)
     except UnsafeMotion as refusal:

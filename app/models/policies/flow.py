@@ -1,7 +1,9 @@
 """FabricFlowNet's way of folding, alone and with the twin's help. A heap is left to the best way of flattening."""
 
+from contextlib import suppress
 from functools import partial
 
+from app.models.errors import BadInput, UnsafeMotion
 from app.models.motion.planner import fits_together
 from app.models.motion.primitives import PickPlace
 from app.models.networks.augmented_views import VIEWS
@@ -10,6 +12,7 @@ from app.models.networks.flow_estimator import FlowEstimator, FlowPrediction, es
 from app.models.networks.flow_paper import PaperNetwork
 from app.models.networks.transporter import TransporterNetwork
 from app.models.policies.built_in import BuiltInPolicy, Parts, moves_for
+from app.models.policies.dragging import refusal_of
 from app.models.policies.transporter import GainPolicy
 from app.models.proposal import Call, Proposal, Verdict
 from app.models.tracking.context import Context
@@ -50,16 +53,31 @@ class FlowPolicy(NetworkPolicy):
         # Where the twin finds nothing to do on a sub-goal that is plainly not reached, it is the twin that errs.
         if target is None or context.twin is None or not (target.action.arms or context.tries):
             return self._as_predicted(context, prediction)
-        layout = context.setting.layout
-
-        def can_make(action: PickPlace) -> bool:
-            return action.arms == 1 or (self._arms == 2 and (layout is None or fits_together(action, layout)))
-
-        action = next_action(context, target, prediction.actions, can_make)
+        action = next_action(context, target, prediction.actions, partial(self._can_make, context))
         answer = partial(Proposal, layers=prediction.layers, criterion="the fold that the sub-goal shows")
         if action is None:
             return answer(verdict=Verdict(Call.STUCK, "No action is expected to bring it nearer."))
+        if target.flap and action.arms == 1 and target.begins_at(context.twin):
+            # A corner that can be laid nearly in its place spares the cloth a drag.
+            options = action, *target.flap.shortened(action)
+            action = next((each for each in options if not _is_refused(context, each)), action)
         return answer(moves_for(action, context.observation))
+
+    def _can_make(self, context: Context, action: PickPlace) -> bool:
+        """Two moves that the cell would make in turn are better made as two actions, with a look between them."""
+        seen, layout, plan = context.observation, context.setting.layout, context.setting.planner
+        if action.arms == 1:
+            return True
+        if self._arms == 1 or (layout and not fits_together(action, layout)):
+            return False
+        with suppress(BadInput, UnsafeMotion):  # a refusal is for a drag to mend, or else for the operator
+            return not (plan and plan(moves_for(action, seen), seen).in_turn)
+        return True
+
+
+def _is_refused(context: Context, action: PickPlace) -> bool:
+    seen, plan = context.observation, context.setting.planner
+    return bool(plan and refusal_of(plan, moves_for(action, seen), seen))
 
 
 def flow_estimator(parts: Parts) -> FlowEstimator:

@@ -8,12 +8,13 @@ from app.models.action import Action
 from app.models.cloth.cloth import Cloth
 from app.models.cloth.pbd import ParticleCloth
 from app.models.layout import Layout
+from app.models.motion.planner import PlannedAction
 from app.models.motion.waypoints import GripperPoses
 from app.models.observation import Observation
 from app.models.obstacles import NO_OBSTACLES, Obstacles
 from app.models.tracking.heap import Heap
 
-type Planner = Callable[[Action, Observation], object]
+type Planner = Callable[[Action, Observation], PlannedAction]
 """Raises `UnsafeMotion` for moves that the arms cannot make."""
 
 

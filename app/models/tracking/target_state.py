@@ -113,7 +113,7 @@ class TargetFinder:
             else:
                 paper = self.target.paper_of(twin) if self.target else Paper.of(twin)
                 flap = _flap_shown(context, paper.laid_on(twin), prediction.actions[0])
-                action, end, flap = _likeliest(twin, likelihood, prediction.actions, flap)
+                action, end, flap = _likeliest(twin, likelihood, prediction.actions, flap, context.setting.fixed_goal)
             self.target = TargetState(twin, action, end, matches(self._estimator, end, likelihood, size_m), flap)
         self._goal = goal
         return prediction, self.target
@@ -136,9 +136,12 @@ def _flap_shown(context: Context, paper: Paper, predicted: PickPlace) -> Flap | 
 
 
 def _likeliest(
-    cloth: ParticleCloth, likelihood: Likelihood, predicted: Sequence[PickPlace], flap: Flap | None
+    cloth: ParticleCloth, likelihood: Likelihood, predicted: Sequence[PickPlace], flap: Flap | None, fixed: bool
 ) -> tuple[PickPlace, ParticleCloth, Flap | None]:
-    """The straight fold, unless doing nothing or one of the network's actions is clearly more like the picture."""
+    """The straight fold, unless doing nothing or one of the network's actions is clearly more like the picture.
+
+    A `fixed` goal means its picture where it lies, slips and all, and those the network reads.
+    """
     first, *others = (_at_corners(action, cloth) for action in predicted)
     best, rival = (best_of(cloth, [NOTHING, *actions], likelihood.error) for actions in ([first], others))
     if rival.error < best.error - _MARGIN:
@@ -146,7 +149,8 @@ def _likeliest(
     if flap:
         straight = best_of(cloth, [flap.carry(cloth)], likelihood.error)
         if straight.error < best.error + _PAPER_MARGIN * bool(best.action.arms):
-            return straight.action, straight.result, flap
+            best = best if fixed and best.action.arms and best.error < straight.error + _MARGIN else straight
+            return best.action, best.result, flap
     return best.action, best.result, None
 
 
