@@ -39,6 +39,7 @@ def predict(
     from app.controllers import predict
     from app.models.files.images import write_picture
     from app.views.reports.figure import draw_proposal
+    from app.views.reports.wording import call_title
 
     inputs = [Path(each).resolve() for each in (frame, goal, depth) if each]
     if figure is not None and figure.exists() and any(figure.resolve().is_relative_to(each) for each in inputs):
@@ -53,7 +54,7 @@ def predict(
         | {"pick_m": move.pick_m, "place_m": move.place_m}
         for move in proposal.moves
     ]
-    lines = [f"{proposal.verdict.call.capitalize()}: {proposal.verdict.reason}"] + [
+    lines = [f"{call_title(proposal.verdict.call, result.subgoal is None)}: {proposal.verdict.reason}"] + [
         "Move {}: pick at pixel ({:.1f}, {:.1f}), place at ({:.1f}, {:.1f}).".format(
             number, *move["pick_px"], *move["place_px"]
         )

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 
 from app.controllers.export import export
 from app.models.records.tags import read_tags, set_tag
-from app.views.console.canvas.overlays import Caption, MoveArrow
+from app.views.console.canvas.overlays import MoveArrow
 from app.views.console.replay.alone import show_replay
 from app.views.console.replay.window import ReplayWindow
 from tests.recorded import MOVE, first_version, look, patch, propose, record
@@ -146,8 +146,7 @@ async def test_a_replay_beside_the_console_explains_a_fold_and_moves_nothing(ope
     assert all(words in board.reading.text() for words in ("z 3 mm", "flow", "pick", "true"))
     predicted, true = (mark.points_px[0] for mark in board.shared.marks)
     assert true == pytest.approx(mirrored_px, abs=12) and predicted == pytest.approx(true, abs=15)
-    (mean,) = viewer.overlays(Caption, board.recorded.error)
-    assert 0 < float(mean.text.split()[1]) < 15
+    assert 0 < float(board.recorded.error.legend.left.split()[1].rstrip(";")) < 15
     assert board.moment.state.ghost and board.moment.surprise < 0.15
 
     assert board.moment.state.subgoal.recipe == desk.state.goal.subgoals[0].recipe

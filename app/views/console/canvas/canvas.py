@@ -116,7 +116,7 @@ class Canvas(pg.GraphicsView):
         frame.setContentsMargins(0, 0, 0, self._legend_px)
         frame.addItem(self._box)
         self.setCentralItem(frame)
-        self.setMinimumSize(110, 90)
+        self.setMinimumSize(90, 90)
         self.setAcceptDrops(False)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)

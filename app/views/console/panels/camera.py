@@ -43,7 +43,7 @@ class CameraPanel(Canvas):
         self._drag: Callable[[Pixel, bool], None] | None = None
         self.keypoints = LiveKeypoints(lambda: folding.detector_weights, self._show_keypoints)
         self._marks: list[Overlay] = []
-        self.setMinimumSize(300, 200)
+        self.setMinimumSize(220, 200)
 
     def show_frame(self, frame: Frame) -> None:
         self._live = frame

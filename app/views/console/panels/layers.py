@@ -106,7 +106,7 @@ class FlowPanel(EvidencePanel[FlowLayer | GraphLayer]):
         # At full length the arrows would lie on one another; the colour gives the true distance.
         ends_m = starts_m + layer.flow_m[rows, columns] * (1.2 * stride * layer.grid.cell_m / longest_m)
         arrows = Arrows(*observation.viewpoint.to_pixels(lifted([starts_m, ends_m])))
-        wheel = ColorWheel(flow_wheel(64), f"direction; up to {1000 * longest_m:.0f} mm")
+        wheel = ColorWheel(flow_wheel(64), f"up to {1000 * longest_m:.0f} mm")
         return Drawn(flow_overlay(layer.flow_m, layer.mask, longest_m), layer.grid, [arrows], wheel)
 
 

@@ -64,6 +64,7 @@ class ScenePanel(QWidget):
         self._tracing: LatestAnswer[Preview] = LatestAnswer()
         self._mapping: LatestAnswer[ReachMap] = LatestAnswer()
         self._timer = QTimer(self, interval=_TICK_MS)
+        self.setMinimumWidth(300)
         self._timer.timeout.connect(self._tick)
 
         self.notice.setWordWrap(True)

@@ -143,7 +143,7 @@ def point_cloud(frame: Frame, viewpoint: Viewpoint, still: bool = False) -> list
     depth_m, lens = frame.depth_m[rows, columns], viewpoint.intrinsics
     points_m = transform(viewpoint.table_from_camera, lens.rays(np.c_[columns, rows]) * depth_m[:, None])
     colors = height_colors(points_m[None, :, 2], 0.0, 0.05)[0] if frame.color is None else frame.color[rows, columns]
-    return [Cloud(points_m, lifted(colors / 255, 1.0), stride * float(np.median(depth_m)) / lens.fx)]
+    return [Cloud(points_m, lifted(colors / 255, 1.0), stride * (1 + still) * float(np.median(depth_m)) / lens.fx)]
 
 
 def view_corners_m(viewpoint: Viewpoint) -> Points3 | None:

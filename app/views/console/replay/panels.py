@@ -45,9 +45,9 @@ class FlowErrorPanel(EvidencePanel[FlowLayer]):
 
     def draw(self, sources: list[FlowLayer], observation: Observation) -> Drawn:
         error_m, known = flow_error(*sources)
-        scale = ColorScale(height_colors(RAMP, 0, 1), "0", f"{1000 * _ERROR_RANGE_M:.0f} mm")
-        mean: list[Overlay] = [Caption(f"mean {1000 * error_m[known].mean():.1f} mm")] if known.any() else []
-        return Drawn(see_through(height_colors(error_m, 0, _ERROR_RANGE_M), known), sources[1].grid, mean, scale)
+        mean = f"mean {1000 * error_m[known].mean():.1f}; " if known.any() else ""
+        scale = ColorScale(height_colors(RAMP, 0, 1), f"{mean}0", f"{1000 * _ERROR_RANGE_M:.0f} mm")
+        return Drawn(see_through(height_colors(error_m, 0, _ERROR_RANGE_M), known), sources[1].grid, [], scale)
 
 
 class ResultPanel(Canvas):
@@ -61,7 +61,7 @@ class ResultPanel(Canvas):
         elif (expected := moment.expected) and (seen := moment.state.observation):
             outline = Outline(outlines_on_table(expected.mask, expected.grid, seen.viewpoint), GHOST, dashed=True)
             against = "expected" if moment.state.ghost else "sub-goal"
-            self.set_overlays([outline], Note(f"Dashed: {against}, IoU {1 - (moment.surprise or 0):.2f}"))
+            self.set_overlays([outline], Note(f"IoU {1 - (moment.surprise or 0):.2f} with {against} (dashed)"))
         else:
             self.set_overlays([])
 
