@@ -76,7 +76,8 @@ class Scene:
         self, cloth: Cloth | None, grippers: Sequence[tuple[ArrayLike, float, bool]] = (), exposures: int = 1
     ) -> Frame:
         """Each gripper is its tip, its yaw and whether it is closed."""
-        color, depth_m = (each.copy() for each in self._noiseless(cloth, grippers))
+        color, depth_m = self._noiseless(cloth, grippers)
+        color, depth_m = color.copy(), depth_m.copy()
         rng = self._watching_rng if exposures == 1 else self._merging_rng
         self._sensor.spoil(color, depth_m, exposures, rng)
         return Frame(color=color, depth_m=depth_m, intrinsics=self.viewpoint.intrinsics)

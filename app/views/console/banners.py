@@ -37,7 +37,8 @@ class Banner(QFrame):
     """A title, two lines of text at most, and buttons. The tool tip has all of a longer text."""
 
     def __init__(self, tone: str, *buttons: QWidget) -> None:
-        super().__init__(objectName="banner")
+        super().__init__()
+        self.setObjectName("banner")
         set_tone(self, tone)
         self.buttons = buttons
         self._title, self._label = plain_label(name="call"), plain_label()
@@ -109,7 +110,10 @@ class Banners(QStatusBar):
         def button(name: str, text: str = "") -> CommandButton:
             return CommandButton(commands[name], text=text, flat=True)
 
-        dismiss = QToolButton(autoRaise=True, icon=icon("close"), toolTip="Dismiss", focusPolicy=Qt.FocusPolicy.NoFocus)
+        dismiss = QToolButton(autoRaise=True)
+        dismiss.setIcon(icon("close"))
+        dismiss.setToolTip("Dismiss")
+        dismiss.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         dismiss.clicked.connect(lambda: self.show_error(""))
         self._give_unit, self._vouch = button("depth_unit", "Give the unit…"), button("vouch", "It is cloth")
         self.error, self.verdict = Banner("danger", self._give_unit, self._vouch, dismiss), VerdictBanner(commands)

@@ -48,10 +48,14 @@ class FigureDialog(QDialog):
         from app.views.reports.paper_figure import COLUMN_MM, PAGE_MM, available_panels, usual_panels
         from app.views.reports.paper_panels import PANELS
 
-        super().__init__(parent, windowTitle="Save a figure")
+        super().__init__(parent)
+        self.setWindowTitle("Save a figure")
         self._scenes, self._changed, usual = scenes, asyncio.Event(), usual_panels(scenes)
-        self.boxes = {name: QCheckBox(PANELS[name].title, checked=name in usual) for name in available_panels(scenes)}
-        self.widths, self.preview = QComboBox(accessibleName="Width"), plain_label("Drawing…", "muted")
+        self.boxes = {name: QCheckBox(PANELS[name].title) for name in available_panels(scenes)}
+        self.widths, self.preview = QComboBox(), plain_label("Drawing…", "muted")
+        self.widths.setAccessibleName("Width")
+        for name in usual:
+            self.boxes[name].setChecked(True)
         for name, width_mm in (("One column", COLUMN_MM), ("Two columns", PAGE_MM)):
             self.widths.addItem(f"{name}, {width_mm:g} mm", width_mm)
         self.preview.setAlignment(Qt.AlignmentFlag.AlignCenter)

@@ -162,7 +162,8 @@ class Picker(QDialog):
 
 
 def _tiles() -> QAbstractItemView:
-    view = QListView(objectName="tiles")
+    view = QListView()
+    view.setObjectName("tiles")
     view.setViewMode(QListView.ViewMode.IconMode)
     view.setMovement(QListView.Movement.Static)
     view.setResizeMode(QListView.ResizeMode.Adjust)
@@ -173,7 +174,8 @@ def _tiles() -> QAbstractItemView:
 
 
 def _rows() -> QAbstractItemView:
-    view = QTreeView(objectName="rows", rootIsDecorated=False, uniformRowHeights=True, headerHidden=True)
+    view = QTreeView(rootIsDecorated=False, uniformRowHeights=True, headerHidden=True)
+    view.setObjectName("rows")
     view.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
     view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     return view

@@ -16,7 +16,8 @@ from app.views.console.theme import INK, set_tone
 
 class StatusLine(QWidget):
     def __init__(self) -> None:
-        super().__init__(objectName="status")
+        super().__init__()
+        self.setObjectName("status")
         self._stored = False
         self._proposal: Proposal | None = None
         self.menus, self.position = QMenuBar(), ElidedLabel("muted")

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.patheffects import withStroke
+from matplotlib.patheffects import AbstractPathEffect, withStroke
 
 from app.models.arrays import ColorImage, Floats, Points2
 from app.models.geometry import lifted
@@ -209,5 +209,5 @@ def _outline(axes: Axes, outline_m: Points2, color: str, style: str = "-") -> No
     axes.plot(*np.vstack([corners_m, corners_m[:1]]).T, style, color=color, linewidth=0.6, path_effects=_halo(1.2))
 
 
-def _halo(width_pt: float) -> list[withStroke]:
+def _halo(width_pt: float) -> list[AbstractPathEffect]:
     return [withStroke(linewidth=width_pt, foreground="black")]

@@ -19,7 +19,7 @@ from app.views.console.host import Host
 from app.views.console.keys import KeyGuard
 from app.views.console.labels import plain_label
 from app.views.console.panels.feed import LiveFeed
-from app.views.console.screen import size_for_screen
+from app.views.console.screen import show_on_screen, size_for_screen
 from app.views.console.setup.page import Page
 from app.views.console.setup.viewer import Viewer
 from app.views.console.theme import set_tone
@@ -76,7 +76,7 @@ class SetupWindow(QWidget):
 
     async def operate(self, start: str | None) -> Review:
         with KeyGuard(self.guide.stop, self):
-            self.show()
+            show_on_screen(self)
             self.activateWindow()
             self._feed.start()
             try:

@@ -35,7 +35,8 @@ class StudyWindow(SideWindow):
         self._rehearse = rehearse
         self._scripted = QGuiApplication.platformName() in _UNSEEN_PLATFORMS
         self.title, self.text = plain_label(name="title"), plain_label(name="sheet")
-        self.progress = QProgressBar(textVisible=False, objectName="wide")
+        self.progress = QProgressBar(textVisible=False)
+        self.progress.setObjectName("wide")
         self.buttons = {
             "freeze": self.button("freeze", "Freeze the protocol and begin", "Ctrl+Return", self._agree, "go"),
             "report": self.button("report", "Open the report", "Ctrl+O", self._open_report, "go"),
@@ -49,7 +50,8 @@ class StudyWindow(SideWindow):
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.text.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.text.setMargin(20)
-        sheet, row = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus), QHBoxLayout()
+        sheet, row = QScrollArea(widgetResizable=True), QHBoxLayout()
+        sheet.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         sheet.setWidget(self.text)
         row.addStretch()
         for button in self.buttons.values():
