@@ -61,6 +61,8 @@ def true_flow_of(turn: Turn) -> FlowLayer | None:
     goal, seen = turn.goal, turn.observation
     if not (flat and now and seen and goal and goal.start and goal.vertex_cells):
         return None
+    if not np.array_equal(flat.rest_m, now.rest_m):  # another cloth, which has not been registered
+        return None
     flat_m, now_m = flat.positions_m, now.positions_m
     from scipy.interpolate import RBFInterpolator  # slow to import
 

@@ -96,7 +96,7 @@ class _Assembly:
                 recording.cell, recording.mode = event.name, event.mode
             case Registered():
                 self._begin_anew(event, row)
-                self._register(row)
+                self._register(event, row)
             case Observed() | UnusablePicture():
                 self._look(event, row)
             case Proposed():
@@ -125,10 +125,12 @@ class _Assembly:
         self._standing = _only(self._standing, CellChosen, PolicyChosen) | {type(event): row.id}
         self._flat, self._unseen, self._subgoal_index = {}, None, 0
 
-    def _register(self, row: Event) -> None:
+    def _register(self, event: Registered, row: Event) -> None:
         turns, steps = self.recording.turns, self.recording.steps
         if turns and (turn := turns[-1]).frame_folder == self._folder(row):
             self._flat = _only(turn.events, *_PICTURED)
+            if not (turn.verdict or turn.step):  # it was taken under the last cloth's registration and goal
+                self._place(turn, 0, event, row)
             if steps and steps[-1].result is turn:
                 steps[-1].result = None  # that picture is of a cloth laid out anew
 

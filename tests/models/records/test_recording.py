@@ -9,7 +9,7 @@ from app.models.errors import BadInput
 from app.models.goal import Goal
 from app.models.layers import FlowLayer, GhostLayer, HeatLayer, KeypointLayer
 from app.models.proposal import Call
-from app.models.records.events import Expected
+from app.models.records.events import Expected, Registered
 from app.models.records.listing import last_picture, list_sessions
 from app.models.records.outcomes import flow_error, harm, surprise
 from app.models.records.reading import read_events
@@ -134,3 +134,11 @@ def test_a_step_that_failed_as_it_was_forecast_to_is_no_surprise_but_did_most_ha
     failed, lucky = read_recording(record(tmp_path, *events)).steps
     assert [surprise(failed), surprise(lucky)] == pytest.approx([0, 0.5])
     assert [harm(failed), harm(lucky)] == pytest.approx([0.75 + 0.25, 0])
+
+
+def test_the_picture_that_registers_another_cloth_has_none_of_the_last_ones_goal(tmp_path):
+    towel, shirt, goal = patch(8), patch(12), ("goal", {"name": "g", "goal": Goal("g", (patch(4),))})
+    first, second = ((Registered.kind, {"frame": each.frame, "size_m": 0.3}) for each in (towel, shirt))
+    old, new = read_recording(record(tmp_path, look(towel), first, goal, propose(), look(shirt), second)).turns
+    assert (old.goal_name, new.goal_name, new.goal) == ("g", None, None)
+    assert new.flat.area_m2 == shirt.area_m2
