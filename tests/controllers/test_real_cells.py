@@ -3,7 +3,6 @@
 import asyncio
 import os
 import re
-import select
 import signal
 import subprocess
 import sys
@@ -11,6 +10,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 from app.controllers.loop.state import Phase
@@ -209,12 +209,19 @@ def test_esc_over_a_dialog_or_closing_the_window_stops_both_urs(console_in_mid_c
     assert "MOTION STOPPED" in shown
 
 
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 def test_killing_the_console_alone_stops_both_urs_and_the_next_session_recovers(console_in_mid_carry, opened, tmp_path):
     bench, console, pids = console_in_mid_carry
-    drivers = [os.pidfd_open(pid) for pid in pids]
+    drivers = [psutil.Process(pid) for pid in pids]
     console.kill()
     assert_at_rest_with_the_cloth(bench)
-    wait_until(lambda: len(select.select(drivers, [], [], 0)[0]) == 5)  # each has ended by itself
+    wait_until(lambda: sum(map(has_ended, drivers)) == 5)  # each has ended by itself
     summary = summarise(tmp_path / "session")
     assert (summary.complete, summary.steps[-1].outcome) == (False, "outcome unknown")
     operator = opened(cell=build_cell(bench.path), goal=half_fold(), fixed_goal=True)
