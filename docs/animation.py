@@ -40,7 +40,7 @@ async def record() -> list[tuple[Image.Image, int]]:
 
     await asyncio.sleep(0.1)
     await pause()
-    clock = console.folding._station.cell.clock
+    clock = console.folding.cell.clock
     while console.state.can_confirm:
         console.commands["confirm"].trigger()
         done, due_s = asyncio.ensure_future(console.folding.idle()), clock.now_s()

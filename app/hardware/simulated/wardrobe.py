@@ -37,6 +37,6 @@ class Wardrobe:
             return rectangle(*self.towel_m or self._given.towel_m)
         pattern = random_pattern(str(kind), self._given.garment_m or _USUAL_M, self._rng)
         if self._given.garment_m is None:
-            across_m = 2 * np.linalg.norm(pattern.corners_m, axis=1).max()
+            across_m = 2 * float(np.linalg.norm(pattern.corners_m, axis=1).max())
             pattern = pattern.sized(pattern.size_m * min(1.0, _WIDEST_M / across_m))
         return from_pattern(pattern)

@@ -27,8 +27,6 @@ _CANVASES = {
     ".svg": backend_svg.FigureCanvasSVG,
     ".png": backend_agg.FigureCanvasAgg,
 }
-_STYLE = {"pdf.fonttype": 42, "svg.fonttype": "none"}
-"""Publishers refuse Type 3 fonts, and text that stays text can be edited."""
 _RENDERING = threading.Lock()
 """Matplotlib's settings are global, and a preview may still be under way when a figure is saved."""
 _DOTS_PER_INCH, _MM_PER_INCH = 400, 25.4
@@ -56,7 +54,8 @@ def save_figure(scenes: Sequence[Scene], panels: Sequence[str], width_mm: float,
 
 
 def rendered(figure: Figure, ending: str, dots_per_inch: float = _DOTS_PER_INCH) -> bytes:
-    with _RENDERING, matplotlib.rc_context(_STYLE):
+    """Publishers refuse Type 3 fonts, and text that stays text can be edited."""
+    with _RENDERING, matplotlib.rc_context({"pdf.fonttype": 42, "svg.fonttype": "none"}):
         _CANVASES[ending](figure).print_figure(content := io.BytesIO(), format=ending[1:], dpi=dots_per_inch)
     return content.getvalue()
 

@@ -100,7 +100,7 @@ def _flow(axes: Axes, scene: Scene, window: Grid, scales: Scales) -> Key:
 
 
 def _heat(role: str, axes: Axes, scene: Scene, window: Grid, scales: Scales) -> Key:
-    heat = np.max([each.grid.resample(each.heat, window) for each in _heats(role, scene)], axis=0)
+    heat = np.stack([each.grid.resample(each.heat, window) for each in _heats(role, scene)]).max(axis=0)
     _over_backdrop(axes, scene, window, window, colors.heat_overlay(heat))
     return Key("log", colors.heat_ramp(np.linspace(0, 1, 128)), (f"{colors.FAINTEST_HEAT:g}", "1"))
 

@@ -142,7 +142,9 @@ class HeatPanel(EvidencePanel[HeatLayer | DenoisingLayer]):
             trails = denoising_overlays(first, int(self._role == "place"), observation)
             return Drawn(None, observation.grid, [outline, *trails], Note(f"{len(first.ends_m) - 1} denoising steps"))
         grid = first.grid
-        heat = np.max([each.grid.resample(each.heat, grid) for each in sources if isinstance(each, HeatLayer)], axis=0)
+        heat = np.stack([each.grid.resample(each.heat, grid) for each in sources if isinstance(each, HeatLayer)]).max(
+            axis=0
+        )
         picks_px = observation.viewpoint.to_pixels(lifted(np.reshape(first.for_pick_m or (), (-1, 2))))
         scale = ColorScale(heat_ramp(RAMP), f"{FAINTEST_HEAT:g}", "1 (log)")
         return Drawn(heat_overlay(heat), grid, [outline, Dots(picks_px, INK, hollow=True)], scale)
