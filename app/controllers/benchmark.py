@@ -25,6 +25,7 @@ from app.models.evaluation.garments import garment_case
 from app.models.evaluation.heaps import GOALS_FROM_HEAPS, crumpled_fold_case, flatten_case
 from app.models.evaluation.site import Site
 from app.models.evaluation.summary import Row, ffn_summary, flatten_summary, fold_summary
+from app.models.evaluation.tables import decorate
 from app.models.evaluation.verdicts import judge_case
 from app.models.goal import FLATTEN, Goal
 from app.models.heightmap import Heightmap
@@ -72,6 +73,8 @@ class Benchmark:
     """Rehearsed, in place of ideal arms under a random camera. It has its own number of arms."""
     speed_m_s: float | None = None
     """In place of the cell's own."""
+    printed: bool = False
+    """Printed cloths on labs' tables, in place of plain colours."""
     outcomes: list[CaseResult] = field(default_factory=list)
     verdicts: list[tuple[str | None, bool]] = field(default_factory=list)
 
@@ -114,7 +117,15 @@ class Benchmark:
     def run(self, workers: Workers = None) -> Iterator[None]:
         """Yields after each of the `total` cases."""
         jobs: list[Callable[..., Any]] = [
-            partial(play, case, arms=self.arms, gripper=self.gripper, cell=self.cell, speed_m_s=self.speed_m_s)
+            partial(
+                play,
+                case,
+                arms=self.arms,
+                gripper=self.gripper,
+                cell=self.cell,
+                speed_m_s=self.speed_m_s,
+                printed=self.printed,
+            )
             for case in self._cases
         ]
         jobs += [partial(judge_case, k, self.world, self.seed) for k in range(self._verdict_cases)]
@@ -160,10 +171,13 @@ def play(
     gripper: str | None = None,
     cell: str | Path | None = None,
     speed_m_s: float | None = None,
+    printed: bool = False,
 ) -> CaseResult:
     """With a cell, `make_case` is given its `site`."""
     case, staged = staged_case(make_case, arms, cell, speed_m_s)
     cloth, idle = case.cloth, case.score(case.cloth.positions_m)
+    if printed:
+        decorate(case.scene, np.random.default_rng([*case.name.encode(), round(1e6 * cloth.mesh.size_m)]))
     if gripper:
         cloth.fingers = GRIPPERS[gripper].fingers(np.random.default_rng(list(case.name.encode())))
     options = Options(

@@ -72,7 +72,7 @@ def predict(
     flattens = goal_spec in (None, FLATTEN)
     is_pictured = goal_spec is not None and not flattens and not is_recipe(goal_spec)
     frame = _frame(frame_path, depth_scale_m, camera or CameraHints(), unit_may_be_the_goals=is_pictured)
-    observation = observe_named(frame, frame_path, whole=not flattens)
+    observation = observe_named(frame, frame_path, whole=not flattens, is_cloth=is_cloth)
     subgoal, flat, known, name = None, None, [], FLATTEN
     if goal_spec is not None and not flattens:
         goal = load_goal(resolve_goal(goal_spec), observation, depth_scale_m, detector_weights(policy_name, weights))

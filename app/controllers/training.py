@@ -13,8 +13,8 @@ from app.models.learning.config import TrainingConfig
 from app.models.learning.datasets.sessions import dataset_from
 from app.models.learning.specs import spec_named
 from app.models.learning.trainer import Trainer
-from app.models.networks.model_registry import read_card, user_weights, user_weights_path
-from app.models.networks.weights import save_weights, shipped_path
+from app.models.networks.model_registry import read_card, shipped_path, user_weights, user_weights_path
+from app.models.networks.weights import save_weights
 
 SHIPPED = "shipped"
 _FOLDER = Path("training")

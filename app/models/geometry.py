@@ -45,6 +45,10 @@ def iou(one: Floats | Mask, other: Floats | Mask, outside: float = 0.0) -> float
     return float(np.minimum(one, other).sum() / (np.maximum(one, other).sum() + outside))
 
 
+def reaches_edge(mask: Mask) -> bool:
+    return any(edge.any() for edge in (mask[0], mask[-1], mask[:, 0], mask[:, -1]))
+
+
 def fills_view(area_px: float, box_px: float, view_px: float) -> bool:
     """As a mat does: a rectangle, square to the picture, that covers half of it."""
     return bool(box_px > 0.5 * view_px and area_px > 0.85 * box_px)

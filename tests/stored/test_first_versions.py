@@ -65,6 +65,16 @@ def test_stored_weights_give_the_answers_that_they_gave(stored, policy, mean_flo
     np.testing.assert_allclose(found.places[0], places, atol=2e-3)
 
 
+def test_a_detector_of_three_kinds_answers_as_it_did_and_names_no_other(stored):
+    network = load_weights(stored / "keypoints.safetensors", spec_named("keypoints").network).network
+    color = (torch.arange(192 * 192 * 3) * 7 % 251).view(1, 192, 192, 3)
+    found = network(torch.cat([color, color[..., :2]], dim=3).to(torch.uint8))
+    np.testing.assert_allclose(found.kinds[0, :4], (0.4120, 0.0506, -0.1286, 0.1574), atol=2e-4)
+    np.testing.assert_allclose(found.heat[0, :3, 20, 30], (-6.8567, -6.5641, -7.2704), atol=2e-4)
+    np.testing.assert_allclose(found.masks[0, 0, 40, 50:52], (0.2242, 0.0195), atol=2e-4)
+    assert found.kinds.softmax(dim=1)[0, 4:].sum() < 1e-4
+
+
 def test_stored_episodes_keep_their_states_and_actions(stored):
     *_, last = episodes = read_kind([stored], "folds")
     assert len(episodes) == 50 and last.states.shape == (5, 499, 3) and last.triangles.shape == (898, 3)

@@ -26,7 +26,8 @@ from app.models.frame import Frame
 from app.models.goal import FLATTEN
 from app.models.layout import Mode
 from app.models.observation import Observation
-from app.models.perception.foreign import require_only_cloth
+from app.models.perception.change import cloth_changed
+from app.models.perception.foreign import NotCloth, require_only_cloth
 from app.models.perception.mask import MaskHints
 from app.models.perception.observe import observe
 from app.models.perception.occupancy import held_cloth_spheres_m, measure_obstacles
@@ -174,7 +175,12 @@ class Station:
         frame = await self._capture()
         try:
             state = self.state
-            observation = await asyncio.to_thread(observe, frame, state.hints, like=state.flat)
+            try:
+                observation = await asyncio.to_thread(observe, frame, state.hints, like=state.flat)
+            except NotCloth as doubt:
+                observation = doubt.observation
+                if not self.options.is_cloth and all(cloth_changed(each, observation) for each in state.vouched):
+                    raise
             if self.options.is_cloth:
                 self.vouch_for(observation)
             await self._measure_obstacles(observation.frame)

@@ -4,7 +4,7 @@ import numpy as np
 
 from app.hardware.cell_file import Simulation
 from app.models.cloth.mesh import Mesh, from_pattern, rectangle
-from app.models.garments.garment import DETECTED, random_pattern
+from app.models.garments.garment import GARMENTS, random_pattern
 
 ANY = "any"
 _USUAL_M, _WIDEST_M = 0.26, 0.47
@@ -32,7 +32,7 @@ class Wardrobe:
 
     def mesh(self) -> Mesh:
         """A garment is cut anew each time."""
-        kind = self._rng.choice(list(DETECTED)) if self._wanted == ANY else self._wanted
+        kind = self._rng.choice(list(GARMENTS)) if self._wanted == ANY else self._wanted
         if kind == "towel":
             return rectangle(*self.towel_m or self._given.towel_m)
         pattern = random_pattern(str(kind), self._given.garment_m or _USUAL_M, self._rng)

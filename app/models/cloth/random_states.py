@@ -3,12 +3,9 @@
 import numpy as np
 
 from app.models.arrays import Points3
-from app.models.cloth.cloth import Cloth, Fabric
-from app.models.cloth.folds import random_fold, random_kind
-from app.models.cloth.mesh import from_pattern
+from app.models.cloth.cloth import Cloth
 from app.models.cloth.overhead import coverage
 from app.models.cloth.pbd import ParticleCloth
-from app.models.garments.patterns import Pattern
 from app.models.geometry import lifted
 
 MOST_COVERAGE = 0.5
@@ -62,35 +59,6 @@ def _drop(cloth: Cloth, rng: np.random.Generator) -> None:
     cloth.advance({0: tip_m + way_m}, float(np.linalg.norm(way_m)) / _LIFTING_M_S)
     cloth.release(0)
     cloth.settle()
-
-
-_PARTICLES = 330
-
-
-def draped(pattern: Pattern, rng: np.random.Generator, heap: bool = False) -> ParticleCloth:
-    """A heap is folded or dragged until its keypoints mean nothing."""
-    fabric = Fabric(rng.uniform(0.002, 0.006), 2 ** rng.uniform(-1, 1), 2 ** rng.uniform(-1, 0.5))
-    cloth, size_m = ParticleCloth(from_pattern(pattern, _PARTICLES), fabric), pattern.size_m
-    if heap:
-        for _ in range(rng.integers(1, 4)):
-            if rng.random() < 0.5:
-                cloth.fold(*random_fold(cloth.positions_m[:, :2], size_m, random_kind(rng), rng))
-            else:
-                pick_m, place_m = rng.choice(cloth.positions_m, (2, 1))
-                cloth.fold(pick_m, place_m, lift_m=0.5 * size_m)
-        return cloth
-    if rng.random() < 0.15:
-        return cloth
-    wrinkle(cloth, rng, rng.uniform(0.2, 1.2))
-    is_towel = pattern.kind == "towel"
-    if rng.random() < (0.5 if is_towel else 0.22):
-        corner = cloth.mesh.carry(rng.choice(pattern.corners_m, 1), cloth.positions_m)[:, :2]
-        way = -corner / np.linalg.norm(corner) + rng.normal(0, 0.25, 2)
-        cloth.fold(corner, corner + way * size_m * rng.uniform(0.15, 0.95 if is_towel else 0.4))
-        if rng.random() < 0.25:
-            top_m = float(cloth.positions_m[:, 2].max()) + fabric.thickness_m
-            _lay_and_settle(cloth, cloth.positions_m * (-1, 1, -1) + (0, 0, top_m))
-    return cloth
 
 
 def wrinkle(cloth: ParticleCloth, rng: np.random.Generator, roughness: float = 0.5) -> None:

@@ -54,12 +54,17 @@ class Scene:
         self._last: tuple[object, tuple[ColorImage, DepthImage]] | None = None
         self._moved: Scene | None = None
         self._cloth_color = np.array(cloth_color, float)
+        self._print: ColorImage | None = None
         rng, self._watching_rng, self._merging_rng = np.random.default_rng(seed).spawn(3)
         rows, columns = viewpoint.intrinsics.height, viewpoint.intrinsics.width
         self._sensor = Sensor(rows, columns, noise or SensorNoise(), rng)
         self._table_depth_m = _table_depth_m(viewpoint)
         mottle = 1 + 0.015 * blotches(rng, rows, columns, columns / 8)
         self._table_color = cv2.merge([cv2.convertScaleAbs(mottle, alpha=level) for level in table_color])
+
+    def decorate(self, cloth_print: ColorImage, table: ColorImage) -> None:
+        """In place of plain colours: a square picture over the flat cloth, and the camera's view of the table."""
+        self._print, self._table_color = cloth_print, cv2.resize(table, self._table_color.shape[1::-1])
 
     def seen_from(self, table_from_camera: Pose) -> Scene:
         """The same scene and sensor, from another place."""
@@ -96,7 +101,7 @@ class Scene:
             return last[1]
         color, depth_m = self._table_color.copy(), self._table_depth_m.copy()
         if cloth is not None:
-            self._draw(self._cloth_surface(cloth), color, depth_m)
+            self._draw(self._cloth_surface(cloth), color, depth_m, self._print)
         for solid in self.solids:
             self._draw(_solid_surface(solid), color, depth_m)
         for gripper in grippers:
@@ -108,9 +113,19 @@ class Scene:
         positions_m = cloth.positions_m.astype(np.float32)
         lit = 0.55 + 0.5 * np.abs(vertex_normals(positions_m, cloth.mesh.triangles.astype(np.uint32)) @ _LIGHT)
         lit[cloth.mesh.border] *= 0.88  # a hem
-        return cloth.surface_m, cloth.mesh.triangles, lit[:, None] * self._cloth_color
+        if self._print is None:
+            return cloth.surface_m, cloth.mesh.triangles, lit[:, None] * self._cloth_color
+        rest_m = cloth.mesh.rest_m - cloth.mesh.rest_m.min(axis=0)
+        return (
+            cloth.surface_m,
+            cloth.mesh.triangles,
+            np.column_stack([lit, rest_m / rest_m.max() * (len(self._print) - 1)]),
+        )
 
-    def _draw(self, surface: Surface, color: ColorImage, depth_m: DepthImage) -> None:
+    def _draw(
+        self, surface: Surface, color: ColorImage, depth_m: DepthImage, texture: ColorImage | None = None
+    ) -> None:
+        """With a texture, each vertex has its light and its pixel in place of a colour."""
         points_m, triangles, colors = surface
         seen_m = self.viewpoint.to_camera(points_m)
         triangles = triangles[(seen_m[triangles, 2] > _NEAREST_M).all(axis=1)]
@@ -127,6 +142,9 @@ class Scene:
             pixels - (left, top), np.column_stack([1 / seen_m[:, 2], colors]), triangles.astype(np.int64), picture
         )
         nearness, *channels = cv2.split(picture)
+        if texture is not None:
+            light, x, y = channels
+            channels = [light * part for part in cv2.split(cv2.remap(texture, x, y, cv2.INTER_LINEAR))]
         shown = nearness * depth_m[cut] > 1
         np.divide(1, nearness, out=depth_m[cut], where=shown)
         sunken_m = depth_m[cut] - cv2.blur(depth_m[cut], (7, 7))

@@ -12,7 +12,7 @@ from app.models.errors import BadInput
 from app.models.evaluation.case import Case, Rough, particles_in
 from app.models.evaluation.fold_score import FoldScorer
 from app.models.evaluation.site import Site
-from app.models.garments.garment import BY_TYPE, DETECTED, GARMENTS, random_pattern
+from app.models.garments.garment import BY_TYPE, GARMENTS, random_pattern
 from app.models.geometry import transform
 from app.models.goals.recipe import Marks
 
@@ -23,7 +23,7 @@ _DRAWS = 200
 
 def garment_case(index: int, world: str, seed: int, site: Site | None = None) -> Case:
     """The camera, its noise and the fabric are those of rough conditions, but every grasp holds."""
-    rng, kind = np.random.default_rng([_TEST_STREAM, seed, index]), list(DETECTED)[index % len(DETECTED)]
+    rng, kind = np.random.default_rng([_TEST_STREAM, seed, index]), list(GARMENTS)[index % len(GARMENTS)]
     rough, mesh = draw_garment(kind, world, rng, site)
     cloth = replace(rough, mesh=mesh).cloth()
     if isinstance(cloth, ParticleCloth):

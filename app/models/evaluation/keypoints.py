@@ -10,7 +10,6 @@ import numpy as np
 
 from app.models.arrays import ColorImage, Floats, Indices
 from app.models.garments.garment import (
-    DETECTED,
     GARMENTS,
     UNLABELLED,
     VISIBLE,
@@ -21,11 +20,12 @@ from app.models.garments.garment import (
 )
 from app.models.geometry import similarity, transform
 from app.models.keypoints.coco import ANY_CLOTH, Example
-from app.models.learning.synthetic.images import SIZE_PX
 
 type Labelled = tuple[ColorImage, Example]
 
 THRESHOLDS_PX = 2, 4, 8
+SIZE_PX = 512, 256
+"""Of the paper's pictures."""
 _NEAR = 0.05
 """Of the garment's diagonal."""
 _RECALLS = np.linspace(0, 1, 101)
@@ -104,16 +104,16 @@ class Answered:
 def mean_average_precision(answers: Sequence[Answered]) -> Callable[[Floats], float]:
     """As a function of how often each picture counts, for resampling. Precision is interpolated as in COCO."""
     said: dict[str, list[Floats]] = defaultdict(list)
-    visible = {kind: np.zeros((len(answers), len(keypoint_names(kind)))) for kind in DETECTED}
+    visible = {kind: np.zeros((len(answers), len(keypoint_names(kind)))) for kind in GARMENTS}
     for index, answer in enumerate(answers):
-        if answer.group in DETECTED:
+        if answer.group in GARMENTS:
             visible[answer.group][index] = answer.visible_in_paper()
         if answer.kind and answer.group != ANY_CLOTH:
             said[answer.kind].append(np.stack(np.broadcast_arrays(index, *answer.as_in_paper()), axis=1))
 
     def counted(counts: Floats) -> float:
         by_kind = defaultdict(list)
-        for kind, names in ((kind, keypoint_names(kind)) for kind in DETECTED):
+        for kind, names in ((kind, keypoint_names(kind)) for kind in GARMENTS):
             rows, wanted = np.reshape(said[kind], (-1, len(names), 3)), counts @ visible[kind]
             for point, threshold_px in product(np.flatnonzero(wanted), THRESHOLDS_PX):
                 pictures, _, gaps_px = rows[np.argsort(-rows[:, point, 1], kind="stable"), point].T

@@ -19,7 +19,7 @@ from app.models.evaluation.fold_score import FoldScorer
 from app.models.evaluation.garments import ROUGHNESS, draw_garment
 from app.models.evaluation.heaps import heap_case
 from app.models.evaluation.site import Site
-from app.models.garments.garment import BY_TYPE, DETECTED, GARMENTS
+from app.models.garments.garment import BY_TYPE, GARMENTS
 from app.models.goal import FLATTEN, Goal
 from app.models.goals.recipe import builtin_goal_names, is_recipe, read_recipe, step_on
 from app.models.goals.render import RecipeSubgoal, Studio
@@ -59,7 +59,7 @@ class TrainingCases:
             raise BadInput(f"There is no world {self.world!r}. {choices(self.world, _WORLDS)}")
 
     def flatten(self, cloth: str, rng: np.random.Generator) -> Case:
-        kind = str(rng.choice(list(DETECTED))) if cloth == ANY_CLOTH else cloth
+        kind = str(rng.choice(list(GARMENTS))) if cloth == ANY_CLOTH else cloth
         aspect = 1.0 if rng.random() < 0.5 else rng.uniform(0.6, 1)
         return self._gripped(heap_case(FLATTEN, self._conditions(kind, aspect, rng), rng))
 
@@ -68,7 +68,7 @@ class TrainingCases:
         if goal is None:
             goal = str(rng.choice(goal_names()))
         elif goal == BY_TYPE:
-            goal = GARMENTS[str(rng.choice(list(DETECTED)))].usual_fold
+            goal = GARMENTS[str(rng.choice(list(GARMENTS)))].usual_fold
         if goal not in goal_names():
             return self._gripped(self._from_recipe(goal, rng))
         task = draw_task(str(goal), self.world, rng, site=self.site)

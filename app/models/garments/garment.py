@@ -13,8 +13,7 @@ from app.models.garments.tshirt import TSHIRT
 from app.models.geometry import signed_area
 
 GARMENTS = {kind.name: kind for kind in (TOWEL, TSHIRT, SHORTS, LONGSLEEVE, TROUSERS)}
-DETECTED = {name: kind for name, kind in GARMENTS.items() if kind.heatmaps}
-"""The kinds that the detector knows, in the order of its answers."""
+"""In the order of the network's answers."""
 OTHER = "other"
 """A cloth of none of these kinds, such as a dress."""
 BY_TYPE = "garment"
@@ -70,6 +69,10 @@ def papers_order(kind: str, pixels: Floats) -> Indices:
     far = distances((left, top if GARMENTS[kind].waist_on_top else bottom))
     left_waist, right_waist = (GARMENTS[kind].keypoints.index(f"waist_{side}") for side in ("left", "right"))
     return np.arange(len(pixels)) if far[left_waist] <= far[right_waist] else mirrored(kind)
+
+
+def title_of(kind: str | None) -> str:
+    return GARMENTS[kind].title if kind in GARMENTS else "another kind of cloth" if kind else "no cloth"
 
 
 def keypoint_names(kind: str | None) -> tuple[str, ...]:

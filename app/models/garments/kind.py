@@ -27,12 +27,8 @@ class GarmentKind:
     sew: Callable[[Face, np.random.Generator], None]
     """Draws its seams and hems on a training picture."""
     print_share: float = 0.15
-    heatmaps: tuple[int, ...] = ()
-    """The detector's channel for each keypoint, or none until it has been trained on this kind. Weights fix them."""
-    training_share: float = 0.25
-    """Of the detector's made-up pictures."""
-    silhouettes: int = 120
-    """How many patterns an outline is compared with, to tell which way up it lies."""
+    heatmaps: tuple[int, ...]
+    """The network's channel for each keypoint. Weights fix them."""
     photo_misfit: float | None = None
     """The worst fit of a pattern to a photo's outline that still labels it. None labels no photos."""
 

@@ -40,5 +40,5 @@ LONGSLEEVE = replace(
     usual_fold="longsleeve",
     cut=_cut,
     print_share=0.35,
-    heatmaps=(),
+    photo_misfit=75.0,
 )

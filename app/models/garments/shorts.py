@@ -58,6 +58,5 @@ SHORTS = GarmentKind(
     cut=_cut,
     sew=_sew,
     heatmaps=tuple(range(13, 20)),
-    training_share=0.25,
     photo_misfit=70.0,
 )

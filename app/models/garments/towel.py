@@ -31,6 +31,4 @@ TOWEL = GarmentKind(
     cut=_cut,
     sew=_sew,
     heatmaps=(0, 0, 0, 0),  # nothing tells its corners apart
-    training_share=0.25,
-    silhouettes=60,
 )

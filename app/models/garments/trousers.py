@@ -32,5 +32,5 @@ TROUSERS = replace(
     usual_fold="trousers",
     cut=_cut,
     print_share=0.05,
-    heatmaps=(),
+    photo_misfit=95.0,
 )

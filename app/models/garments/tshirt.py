@@ -62,6 +62,5 @@ TSHIRT = GarmentKind(
     sew=_sew,
     print_share=0.5,
     heatmaps=tuple(range(1, 13)),
-    training_share=0.32,
     photo_misfit=60.0,
 )

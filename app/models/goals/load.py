@@ -134,12 +134,16 @@ def observe_file(
     return observe_named(frame, path, like, whole=whole)
 
 
-def observe_named(frame: Frame, path: Path, like: Observation | None = None, *, whole: bool = True) -> Observation:
+def observe_named(
+    frame: Frame, path: Path, like: Observation | None = None, *, whole: bool = True, is_cloth: bool = True
+) -> Observation:
+    """Whoever gives a picture as a goal has said that it shows cloth."""
     try:
-        observation = observe(frame, like=like)
+        observation = observe(frame, like=like, is_cloth=is_cloth)
         return observation.whole() if whole else observation
     except BadInput as error:
-        raise type(error)(f"{path}: {error}") from error
+        error.args = (f"{path}: {error}",)
+        raise
 
 
 def save_goal(goal: Goal, folder: str | Path) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from app.models.arrays import Points2
 from app.models.cloth.cloth import Cloth
 from app.models.cloth.mesh import Mesh
-from app.models.garments.garment import DETECTED, GARMENTS, NoGarment, mirrored
+from app.models.garments.garment import GARMENTS, NoGarment, mirrored
 from app.models.geometry import iou, lifted
 from app.models.goals.recipe import Marks
 from app.models.keypoints.detector import Detector
@@ -38,9 +38,12 @@ class Garment:
             raise NoGarment(f"What lies there is {1000 * height_m:.0f} mm high, which no open cloth is.")
         outline_px = observation.viewpoint.to_pixels(lifted(observation.outline_m, height_m))
         found = detector.detect(observation.frame.color, cloth_px=outline_px)
-        if found.kind is None:
-            *others, last = (kind.title for kind in DETECTED.values())
-            raise NoGarment(f"No {', '.join(others)} or {last} is in view.")
+        if found.kind not in GARMENTS:
+            *others, last = (kind.title for kind in GARMENTS.values())
+            raise NoGarment(
+                f"This cloth is no {', '.join(others)} or {last}, so no garment's recipe fits it. "
+                "It can be flattened, or folded to a picture."
+            )
         if wanted and wanted != found.kind:
             looks_like = GARMENTS[found.kind].with_article
             raise NoGarment(f"The recipe is for {GARMENTS[wanted].with_article}, but this looks like {looks_like}.")

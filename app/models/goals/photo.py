@@ -37,7 +37,7 @@ def scaled_to_cloth(frame: Frame, sides_m: tuple[float, float]) -> Frame:
         frame = replace(frame, table_from_camera=looking_down(height_m))
     # The search for the cloth reckons in metres, so it is made again once the scale is about right.
     for _ in range(_ROUNDS):
-        seen, lens = observe(frame).whole(), frame.intrinsics
+        seen, lens = observe(frame, is_cloth=True).whole(), frame.intrinsics
         seen_m = np.add(cv2.minAreaRect(seen.outline_m.astype(np.float32))[1], seen.grid.cell_m)
         factor = float(np.sqrt(np.prod(sides_m) / seen_m.prod()))
         if frame.depth_m is None:

@@ -44,6 +44,11 @@ class Example:
         """Every pixel that is known to be on the cloth's edge."""
         return np.vstack([self.points[self.points[:, 2] > UNLABELLED, :2], *self.outlines])
 
+    @property
+    def known_points(self) -> Floats:
+        """All of its points, or none if none is labelled."""
+        return self.points if (self.points[:, 2] > UNLABELLED).any() else self.points[:0]
+
     def picture(self) -> ColorImage:
         color = read_photo(self.path)
         if color.shape[1::-1] != self.size_px:

@@ -1,37 +1,44 @@
-"""A cloth's type, keypoints and mask from one colour picture."""
+"""Finding cloth in a picture, and naming it and its keypoints. The shipped network runs without torch."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
-import torch
+from safetensors.numpy import load_file
 
-from app.models.arrays import ColorImage, Floats, Mask, Pixels
+from app.models.arrays import ColorImage, Floats, Pixels
 from app.models.garments.garment import keypoint_names
-from app.models.geometry import fills_view, similarity
-from app.models.keypoints.crops import Crop, nearer_view, overview
-from app.models.keypoints.prediction import MOST_CLOSE_UPS, CropPrediction, close_ups
-from app.models.keypoints.silhouettes import guesses
-from app.models.networks.inference import inference_for
-from app.models.networks.keypoints import KeypointNetwork
-from app.models.networks.weights import Weights, load_weights, shipped_weights
+from app.models.geometry import similarity, transform
+from app.models.keypoints.crops import Crop, close_up, overview
+from app.models.keypoints.evidence import (
+    with_color_evidence,
+    with_enclosed_colors,
+    with_height_evidence,
+    without_commonest_color,
+)
+from app.models.keypoints.prediction import CLOTH, CropPrediction, Region
+from app.models.keypoints.weights import POLICY
+from app.models.networks.graph import Graph
+from app.models.networks.keypoint_encoding import Picture
+from app.models.networks.model_registry import shipped_path
 
-_SHAPE_SHOWS_PX = 60
-"""A cloth that spans less of the overview is looked at again before its outline is trusted."""
-_SURE, _UNMISTAKABLE = 0.6, 0.7
-"""Merits."""
-_PLAIN = 0.8
-"""Levels by which a mat's shading strays from its surroundings. The faintest wrinkles do more."""
-_NO_CLOTH, _ON_SECOND_SIGHT, _LIKELY, _LIKE_A_TOWEL = -2.0, 1.5, 3.0, 5.0
-"""As log odds."""
-_MAT_SHARE = 0.3
-"""A "towel" that covers this much of the picture may be a mat with the cloth on it."""
-_ZOOMS = 1.8, 0.75
-_ASKEW_RAD = 0.3
-_ILL_FRAMED = 0.2
-"""A close-up is taken again if the cloth in it asks for a frame that differs by this share of its side."""
+if TYPE_CHECKING:
+    from app.models.networks.keypoints import KeypointNetwork
+    from app.models.networks.weights import Weights
+
+_FAINT = -1.5
+"""A logit at which a region is still worth a closer look."""
+_EDGE_DISCOUNT = 0.4
+MOST_CANDIDATES = 3
+_CLEAR = 0.5
+_MAT_BOX, _MAT_FILL, _MAT_INSIDE = 0.45, 0.9, 0.85
+_PLAIN_LEVELS = 1.0
+"""By which a mat's shading strays from its surroundings. The faintest wrinkles do more."""
+_FROM_CELLS = similarity(0, (0.5, 0.5), 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,118 +49,133 @@ class Detection:
     """In that answer, from 0 to 1."""
     points: Floats
     """(keypoints, 3): x, y, and the probability that the point is visible there. In the order of `names`."""
-    _view: Crop
-    _mask_logits: Floats
 
     @property
     def names(self) -> tuple[str, ...]:
         return keypoint_names(self.kind)
 
-    def mask(self, shape: tuple[int, ...]) -> Mask:
-        """For a picture with these rows and columns."""
-        from_picture = similarity(0, (-0.25, -0.25), 0.5) @ self._view.from_picture
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        logits = cv2.warpAffine(self._mask_logits, from_picture[:2], shape[1::-1], flags=flags, borderValue=-9)
-        return logits > (0 if self.kind else np.inf)
+
+def look(picture: Picture, crop: Crop, graph: Graph | None = None) -> CropPrediction:
+    levels = crop.levels(picture)
+    maps = {name: part[0] for name, part in (graph or _shipped_graph())(levels[None]).items()}
+    if picture.color is not None:
+        maps["masks"][CLOTH] = with_enclosed_colors(
+            with_color_evidence(maps["masks"][CLOTH], levels[..., :3]), levels[..., :3]
+        )
+    if picture.heights is not None:
+        maps["masks"][CLOTH] = with_height_evidence(maps["masks"][CLOTH], levels, picture.color is not None)
+    return CropPrediction(crop, maps)
+
+
+def survey(picture: Picture, past_mats: bool = True) -> CropPrediction:
+    """Of the whole picture; or, where a mat passes for a cloth, of the mat's inside."""
+    whole = look(picture, crop := overview(*picture.size_px))
+    regions = whole.regions() if past_mats and picture.color is not None else []
+    if not regions or picture.color is None:
+        return whole
+    outline = transform(crop.from_picture, regions[0].outline_px).astype(np.float32)
+    left, top, width, height = cv2.boundingRect(outline)
+    if (
+        width * height < _MAT_BOX * crop.side_px**2
+        or cv2.contourArea(cv2.convexHull(outline)) < _MAT_FILL * width * height
+    ):
+        return whole
+    zoom = crop.side_px / _MAT_INSIDE / np.array([width, height])
+    inside = crop.changed(np.diag(zoom), zoom * (crop.side_px / 2 - np.array([left + width / 2, top + height / 2])))
+    color = inside.of(picture.color)
+    grey = cv2.blur(cv2.cvtColor(color, cv2.COLOR_RGB2GRAY).astype(np.float32), (3, 3))
+    if np.median(np.abs(grey - cv2.blur(grey, (21, 21)))) >= _PLAIN_LEVELS:
+        return whole
+    on_mat = look(picture, inside)
+    on_mat.maps["masks"][CLOTH] = without_commonest_color(on_mat.maps["masks"][CLOTH], color)
+    return on_mat
+
+
+def candidates(whole: CropPrediction) -> list[Region]:
+    """What may be a cloth in an overview, the likeliest first. What runs out of the picture is often clutter."""
+    regions = whole.regions() or whole.regions(CLOTH, _FAINT)
+    return sorted(regions, key=lambda each: -each.cells.sum() * (_EDGE_DISCOUNT if each.at_edge else 1))
+
+
+def closer_look(picture: Picture, region: Region) -> tuple[CropPrediction, Region | None]:
+    """A close-up, and in it the cloth that goes on from the region. One that it cuts off is framed again."""
+    for _ in range(2):
+        close = look(picture, region.close_up())
+        shape = close.maps["masks"].shape[1:]
+        to_region = region.of.crop.from_picture @ np.linalg.inv(close.crop.from_picture) @ _FROM_CELLS
+        was = Crop(to_region).from_cells(region.cells.astype(np.float32), shape, 0) > 0.5
+        pieces = [each.cells for each in close.regions() if (each.cells & was).any()]
+        if not pieces:
+            return close, None
+        region = Region(close, np.logical_or.reduce(pieces))
+        if not region.at_edge:
+            break
+    return close, region
 
 
 class Detector:
-    """Finds the cloth in the whole picture, and then its keypoints in a close-up that sets it upright."""
+    """A lab's own weights name the cloth and its points. The shipped ones find it and set it upright for them."""
 
-    def __init__(self, weights: Weights) -> None:
-        self.sha256, self._network = weights.sha256, inference_for(weights.network)
+    def __init__(self, graph: Graph | None = None) -> None:
+        self._graph = graph
 
-    @torch.inference_mode()
     def detect(self, color: ColorImage, kind: str | None = None, cloth_px: Pixels | None = None) -> Detection:
         """`kind` overrules the type that is seen. `cloth_px` is the cloth's outline, where that is known."""
+        picture = Picture((color.shape[1], color.shape[0]), color)
         if cloth_px is not None:
-            last = self._best_close_up(color, close_ups(cloth_px, guesses(cloth_px, MOST_CLOSE_UPS)), cloth_px)
-            odds = np.inf
+            regions = look(picture, first := close_up(cloth_px)).regions()
+            crop, is_cloth = regions[0].close_up() if regions else first, 1.0
         else:
-            last, odds = self._search_until_sure(color)
-        is_cloth = float(1 + np.tanh(odds / 2)) / 2
-        kind = kind or (last.kind if is_cloth > 0.5 else None)
-        if kind is None:
-            return Detection(None, 1 - is_cloth, np.empty((0, 3)), last.view, last.answer.mask[0].numpy())
-        belief = is_cloth * last.beliefs[kind]
-        points = last.points(kind) * (1, 1, belief if kind == last.kind else 1)
-        return Detection(kind, belief, points, last.view, last.answer.mask[0].numpy())
+            crop, is_cloth = max(self._sightings(picture), key=lambda each: min(each[1], 0.5))
+        if kind is None and is_cloth < 0.5:
+            return Detection(None, 1 - is_cloth, np.empty((0, 3)))
+        close = max(self._close_ups(picture, crop), key=lambda each: each.fit(kind or each.kind))
+        kind = kind or close.kind
+        belief = is_cloth * close.belief(kind) / max(close.is_cloth, 1e-12)
+        return Detection(kind, belief, close.points(kind) * (1, 1, belief if kind == close.kind else 1))
 
-    def _search_until_sure(self, color: ColorImage) -> tuple[CropPrediction, float]:
-        """From afar a small towel passes for a box, and from near a faint cloth falls into pieces."""
-        whole = overview(color.shape[1], color.shape[0])
-        best, best_odds = self._search(color, whole)
-        for zoom in _ZOOMS:
-            if best_odds > 0 and best.score > _SURE:
-                break
-            look, odds = self._search(color, whole.changed(zoom * np.eye(2)))
-            if odds > _ON_SECOND_SIGHT and look.score > (_SURE if best_odds < 0 else best.score):
-                best, best_odds = look, odds
-        return best, best_odds
+    def _close_ups(self, picture: Picture, crop: Crop) -> Iterator[CropPrediction]:
+        """The network knows a garment best upright, so it is turned until its points are clear."""
+        for eighths in (0, 4, 2, 6, 1, 7, 3, 5):
+            yield (close := look(picture, crop.changed(similarity(eighths * np.pi / 4)[:2, :2]), self._graph))
+            if close.fit(close.kind) > _CLEAR:
+                return
 
-    def _search(self, color: ColorImage, view: Crop, on_mat: bool = False) -> tuple[CropPrediction, float]:
-        """The best look, and the log odds of a cloth."""
-        first = last = self._look(color, view)
-        if first.cloth_px is not None and first.view.span_px(first.cloth_px) < _SHAPE_SHOWS_PX:
-            last = self._look(color, nearer_view(first.cloth_px))
-        if (rough_px := last.cloth_px) is None:
-            return last, -np.inf
-        last = self._best_close_up(color, last.next_views(), rough_px if first.odds_of_cloth > _LIKELY else None)
-        cloth_px = rough_px if last.cloth_px is None else last.cloth_px
-        if last.kind == "towel" and cv2.contourArea(np.float32(cloth_px)) > _MAT_SHARE * color[..., 0].size:
-            if on_mat or (_lies_like_a_mat(cloth_px, color) and _is_plain(last.view.of(color))):
-                return last, -np.inf
-            inner, odds = self._search(color, nearer_view(cloth_px, margin=0.85), on_mat=True)
-            if odds > _ON_SECOND_SIGHT and inner.score > _SURE:
-                return inner, odds
-        if last.kind != "towel" and last.score > _UNMISTAKABLE:
-            return last, last.odds_of_cloth
-        # From near, a towel is much like a box, so the close-up may only speak against it: also by its lack of points.
-        return last, first.odds_of_cloth + min(0, last.odds_of_cloth - _LIKE_A_TOWEL) - 6 * max(0, _SURE - last.score)
+    def _sightings(self, picture: Picture) -> Iterator[tuple[Crop, float]]:
+        """Upright close-ups with the probability that each is of a cloth, up to the first that probably is."""
+        whole = survey(picture)
+        yield whole.crop, 0.0
+        for region in candidates(whole)[:MOST_CANDIDATES]:
+            close, found = closer_look(picture, region)
+            yield (found or region).close_up(), (belief := cloth_belief(region, close) if found else 0.0)
+            if belief >= 0.5:
+                return
 
-    def _best_close_up(self, color: ColorImage, views: list[Crop], likely_px: Pixels | None) -> CropPrediction:
-        """`likely_px` is the outline of what is very likely a cloth."""
-        looks: list[CropPrediction] = []
-        while views and len(looks) < MOST_CLOSE_UPS:
-            looks.append(self._look(color, views[0]))
-            best = max(looks, key=lambda look: look.score)
-            if likely_px is not None and best.odds_of_cloth < _ON_SECOND_SIGHT and best.score < _SURE:
-                # From near, a towel with no weave or wrinkle is taken for a mat.
-                views, likely_px = [nearer_view(likely_px), *views[1:]], None
-                continue
-            if best.odds_of_cloth < _NO_CLOTH:
-                break
-            finer = best.next_views()
-            if best.score > _SURE and _alike(finer[0], best.view, best.kind):
-                break
-            views = finer[:1] if best.score > _SURE else [*finer[:1], *best.turned_up(), *finer[1:], *views]
-            views = [view for view in views if not any(_alike(view, look.view, None) for look in looks)]
-        return max(looks, key=lambda look: look.score)
 
-    def _look(self, color: ColorImage, view: Crop) -> CropPrediction:
-        return CropPrediction(view, self._network(torch.from_numpy(view.of(color))[None]))
+def cloth_belief(region: Region, close: CropPrediction) -> float:
+    """The probability that a region of an overview is cloth: from afar its setting shows, and from near its make."""
+    afar = float(np.median(region.of.maps["masks"][CLOTH][region.cells]))
+    near = float(np.log((close.is_cloth + 1e-4) / (1 - close.is_cloth + 1e-4)))
+    return float(1 + np.tanh((afar + near) / 4)) / 2
 
 
 def load_detector(weights: Path | None = None) -> Detector:
     """The shipped one, unless a file from `foldstation train keypoints` is given."""
-    return detector_for(load_weights(weights, KeypointNetwork) if weights else shipped_weights(KeypointNetwork))
+    if weights is None:
+        return Detector()
+    from app.models.networks.keypoints import KeypointNetwork  # imports torch, which takes seconds
+    from app.models.networks.weights import load_weights
+
+    return detector_for(load_weights(weights, KeypointNetwork))
 
 
-detector_for = lru_cache(maxsize=4)(Detector)
+@lru_cache(maxsize=4)
+def detector_for(weights: Weights[KeypointNetwork]) -> Detector:
+    from app.models.networks.inference import graph_of
+
+    return Detector(graph_of(weights.network))
 
 
-def _alike(one: Crop, other: Crop, kind: str | None) -> bool:
-    change = one.from_picture @ np.linalg.inv(other.from_picture)
-    turn, middle = complex(*change[:2, 0]), np.array([*one.size_px, 2]) / 2
-    shift, tops = np.linalg.norm(change @ middle - middle) / one.size_px[0], 4 if kind == "towel" else 1
-    return bool(abs(np.angle(turn**tops)) < tops * _ASKEW_RAD and abs(np.log(abs(turn))) + 2 * shift < _ILL_FRAMED)
-
-
-def _lies_like_a_mat(outline_px: Pixels, color: ColorImage) -> bool:
-    box_area = float(np.ptp(outline_px, axis=0).prod())
-    return fills_view(cv2.contourArea(np.float32(outline_px)), box_area, color[..., 0].size)
-
-
-def _is_plain(close: ColorImage) -> bool:
-    middle = cv2.blur(close, (3, 3))[48:-48, 48:-48].astype(np.float32)
-    return bool(np.abs(middle - cv2.blur(middle, (21, 21))).mean() < _PLAIN)
+@cache
+def _shipped_graph() -> Graph:
+    return Graph(f"{POLICY}.onnx", load_file(shipped_path(POLICY)))

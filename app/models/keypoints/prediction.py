@@ -1,5 +1,6 @@
-"""What the network made of one view, in the picture's own pixels."""
+"""What the network made of one crop, in the picture's own pixels."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import permutations
@@ -7,87 +8,115 @@ from itertools import permutations
 import cv2
 import numpy as np
 
-from app.models.arrays import Floats, Indices, Pixels
-from app.models.garments.garment import DETECTED, GARMENTS
-from app.models.geometry import signed_area
-from app.models.keypoints.crops import Crop, close_up, uprighting_rad
-from app.models.keypoints.silhouettes import Guess, guesses
-from app.models.networks.keypoints import KeypointMaps, peaks
+from app.models.arrays import Floats, Indices, Mask, Pixels
+from app.models.garments.garment import GARMENTS
+from app.models.geometry import iou, reaches_edge, signed_area, transform
+from app.models.keypoints.crops import Crop, upright_close_up
+from app.models.networks.keypoint_encoding import KINDS, STRIDE_PX
 
-_LEAST_AREA_PX = 30
-_CONTRAST, _FAINTEST, _CLEAREST = 4.0, -3.0, -0.3
-"""In the mask's logits."""
-MOST_CLOSE_UPS = 4
-_TOWEL_IN_DOUBT = 0.55
+CLOTH, THING = 0, 1
+"""The two masks."""
+_LEAST_CELLS = 6
+_PEAK_CELLS = 2
+_WITHOUT_POINTS = 0.15
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """A connected piece of one of a prediction's masks."""
+
+    of: CropPrediction
+    cells: Mask
+
+    @cached_property
+    def outline_px(self) -> Pixels:
+        contours, _ = cv2.findContours(self.cells.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        return self.of.crop.cells_to_picture(np.vstack(contours)[:, 0], STRIDE_PX // 2)
+
+    @property
+    def at_edge(self) -> bool:
+        return reaches_edge(self.cells)
+
+    def mask(self, shape: tuple[int, ...]) -> Mask:
+        return self.of.crop.from_cells(self.cells.astype(np.float32), shape, 0) > 0.5
+
+    def close_up(self) -> Crop:
+        """Upright, by the network's sense of the way up."""
+        up = self.of.maps["up"][:, self.cells[::2, ::2] | self.cells[1::2, 1::2]].sum(axis=1) * 4 / self.cells.sum()
+        way = np.linalg.solve(self.of.crop.from_picture[:2, :2], up)
+        return upright_close_up(self.outline_px, way * np.linalg.norm(up) / (np.linalg.norm(way) + 1e-9))
 
 
 @dataclass(frozen=True, eq=False)
 class CropPrediction:
-    view: Crop
-    answer: KeypointMaps
+    crop: Crop
+    maps: Mapping[str, Floats]
+    """The parts of `KeypointMaps`, for one crop."""
+
+    def regions(self, which: int = CLOTH, least_logit: float = 0.0) -> list[Region]:
+        """The largest first."""
+        _, labels, stats, _ = cv2.connectedComponentsWithStats((self.maps["masks"][which] > least_logit).view(np.uint8))
+        areas = stats[1:, cv2.CC_STAT_AREA]
+        return [Region(self, labels == k + 1) for k in np.argsort(-areas)[:8] if areas[k] >= _LEAST_CELLS]
 
     @cached_property
-    def cloth_px(self) -> Pixels | None:
-        """The outline of the largest piece of the mask, in the picture."""
-        logits = cv2.resize(self.answer.mask[0].numpy(), None, fx=2, fy=2)
-        # A faint cloth is still worth a closer look, and a clear one should not take in the mat under it.
-        mask = logits > (0 if self.view.is_close_up else np.clip(logits.max() - _CONTRAST, _FAINTEST, _CLEAREST))
-        contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-        largest = max(contours, key=cv2.contourArea, default=None)
-        if largest is None or cv2.contourArea(largest) < _LEAST_AREA_PX:
-            return None
-        return self.view.to_picture(largest[:, 0])
+    def _shares(self) -> Floats:
+        odds = np.exp(self.maps["kinds"].astype(float) - self.maps["kinds"].max())
+        return odds / odds.sum()
+
+    @property
+    def is_cloth(self) -> float:
+        """The probability that the crop is of a cloth."""
+        return float(self._shares[1:].sum())
+
+    def belief(self, kind: str | None) -> float:
+        return float(self._shares[KINDS.index(kind)])
+
+    def fit(self, kind: str) -> float:
+        """The belief in a kind, by how clearly its points are found and how well they outline the cloth."""
+        points, cloth = self.points(kind), self.maps["masks"][CLOTH] > 0
+        if not len(points) or not cloth.any():
+            return self.belief(kind) * _WITHOUT_POINTS
+        cells = np.rint(transform(self.crop.from_picture, points[:, :2]) * len(cloth) / self.crop.side_px)
+        outlined = cv2.fillPoly(np.zeros(cloth.shape, np.uint8), [cells.astype(np.int32)], 1) > 0
+        return self.belief(kind) * float(points[:, 2].mean()) * iou(outlined, cloth) ** 2
 
     @cached_property
-    def beliefs(self) -> dict[str, float]:
-        """In each kind, if there is a cloth at all."""
-        return dict(zip(DETECTED, self.answer.kinds[0, 1:].softmax(0).tolist(), strict=True))
-
-    @property
-    def odds_of_cloth(self) -> float:
-        """As a logarithm."""
-        return float(self.answer.kinds[0, 1:].logsumexp(0) - self.answer.kinds[0, 0])
-
-    @property
     def kind(self) -> str:
-        return max(self.beliefs, key=self.beliefs.__getitem__)
+        """The one that fits best, if there is a cloth at all."""
+        return max((str(kind) for kind in KINDS[1:] if self.belief(kind) >= self._shares[1:].max() / 10), key=self.fit)
 
-    @cached_property
-    def guesses(self) -> list[Guess]:
-        return [] if self.cloth_px is None else guesses(self.cloth_px, MOST_CLOSE_UPS)
-
-    @cached_property
-    def score(self) -> float:
-        """The network is sure of a garment only when it is upright, and takes one that is not for a towel."""
-        if not self.guesses:
-            return 0.0
-        doubt = _TOWEL_IN_DOUBT if self.kind == "towel" != self.guesses[0].kind else 1
-        return doubt * self.beliefs[self.kind] * float(self.points(self.kind)[:, 2].mean())
+    @property
+    def is_flat(self) -> float:
+        """The probability that the cloth lies open and flat."""
+        return float(1 + np.tanh(self.maps["flat"][0] / 2)) / 2
 
     def points(self, kind: str) -> Floats:
-        heat = self.answer.heat[0]
-        found = (
-            (peaks(heat[0], 4) if kind == "towel" else peaks(heat[list(GARMENTS[kind].heatmaps)], 1)[:, 0])
-            .double()
-            .numpy()
-        )
-        pixels, scores = self.view.to_picture(found[:, :2]), found[:, 2]
-        if kind != "towel":
-            return np.column_stack([pixels, scores])
-        return np.column_stack([pixels, np.minimum(4 * scores, 1)])[_round_the_hem(pixels)]
-
-    def next_views(self) -> list[Crop]:
-        """Close-ups of its cloth, the likeliest to be upright first."""
-        return [] if self.cloth_px is None else close_ups(self.cloth_px, self.guesses)
-
-    def turned_up(self) -> list[Crop]:
-        """By the network's own sense of the way up, which holds where a fold has spoilt the outline."""
-        up = np.linalg.solve(self.view.from_picture[:2, :2], self.answer.up[0].numpy())
-        return [] if self.cloth_px is None else [close_up(self.cloth_px, uprighting_rad(up))]
+        """(keypoints, 3): x, y, and the probability that the point is visible there."""
+        if kind not in GARMENTS:
+            return np.empty((0, 3))
+        channels = GARMENTS[kind].heatmaps
+        shares = {channel: _with_hidden(self.maps["heat"][channel]) for channel in set(channels)}
+        found = np.array([_take_peak(shares[channel]) for channel in channels])
+        scores = np.minimum(found[:, 2] * [channels.count(channel) for channel in channels], 1)
+        points = np.column_stack([self.crop.cells_to_picture(found[:, :2], STRIDE_PX), scores])
+        return points[_round_the_hem(points[:, :2])] if kind == "towel" else points
 
 
-def close_ups(cloth_px: Pixels, turns: list[Guess]) -> list[Crop]:
-    return [close_up(cloth_px, guess.turn_rad) for guess in turns]
+def _with_hidden(logits: Floats) -> Floats:
+    """Each cell's probability, against a logit of 0 for none."""
+    odds = np.exp(np.minimum(logits, 60), dtype=float)
+    return odds / (1 + odds.sum())
+
+
+def _take_peak(shares: Floats) -> tuple[float, float, float]:
+    """The centre and the mass of the highest peak, which is then cleared."""
+    y, x = np.unravel_index(shares.argmax(), shares.shape)
+    near = np.s_[max(0, y - _PEAK_CELLS) : y + _PEAK_CELLS + 1, max(0, x - _PEAK_CELLS) : x + _PEAK_CELLS + 1]
+    mass = shares[near].sum()
+    down, across = np.indices(shares.shape)[:, *near].reshape(2, -1) @ shares[near].ravel() / (mass + 1e-30)
+    shares[near] = 0
+    return across, down, float(mass)
 
 
 def _round_the_hem(corners_px: Pixels) -> Indices:

@@ -14,16 +14,17 @@ from torch.export import Dim
 
 from app.models.learning.specs import spec_named
 from app.models.networks.base import Network
-from app.models.networks.inference import SCHEMA, graph_path
+from app.models.networks.graph import SCHEMA
+from app.models.networks.inference import graph_path
+from app.models.networks.keypoint_encoding import CROP_PX
 from app.models.networks.window import CHANNELS
 
 _LARGEST_CONSTANT = 8192
 _VIEWS = {0: Dim.DYNAMIC}
-_SIDES = {axis: 32 * Dim(f"blocks{axis}", min=2, max=64) for axis in (1, 2)}
 EXAMPLES: dict[str, tuple[Tensor, dict[int, Any]]] = {
     "flow": (torch.zeros(4, CHANNELS, 128, 128), _VIEWS),
     "flow-paper": (torch.zeros(4, CHANNELS, 200, 200), _VIEWS),
-    "keypoints": (torch.zeros(1, 192, 160, 3, dtype=torch.uint8), _SIDES),
+    "keypoints": (torch.zeros(1, CROP_PX, CROP_PX, 5, dtype=torch.uint8), {}),
 }
 """Pictures for each network, and the axes along which others may differ."""
 

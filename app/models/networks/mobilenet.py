@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 
+import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
@@ -17,9 +18,10 @@ _BOTTLENECKS = (  # the sizes of the first and the middle depthwise filters, and
 
 
 class Encoder(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, inputs: int) -> None:
+        """The first three inputs are the colours."""
         super().__init__()
-        self.conv_stem, self.bn1 = nn.Conv2d(3, 32, 3, 2, 1, bias=False), nn.BatchNorm2d(32)
+        self.conv_stem, self.bn1 = nn.Conv2d(inputs, 32, 3, 2, 1, bias=False), nn.BatchNorm2d(32)
         plain = [
             nn.Sequential(_layer(32, inner, 3, stride=2, norm="bn1"), _layer(inner, width, 1, norm="bn1"))
             for inner, width in ((32, 32), (96, 64))
@@ -29,15 +31,6 @@ class Encoder(nn.Module):
             for before, width, stage in zip(WIDTHS[1:3], WIDTHS[2:], _BOTTLENECKS, strict=True)
         ]
         self.blocks = nn.ModuleList(plain + deep)
-        # Edge filters need no teaching, and at their size they would take a quarter of the time.
-        for part in (self.conv_stem, self.bn1, plain[0][0]):
-            part.requires_grad_(False)
-
-    def train(self, mode: bool = True) -> Encoder:
-        super().train(mode)
-        self.bn1.eval()
-        self.get_submodule("blocks.0.0").eval()
-        return self
 
     def forward(self, pictures: Tensor) -> list[Tensor]:
         features = [self.bn1(self.conv_stem(pictures)).relu_()]
@@ -54,6 +47,9 @@ class Encoder(nn.Module):
             raise missing_extra("segment", "Training a new detector") from error
         except OSError as error:
             raise BadInput(f"{PRETRAINED} could not be fetched from Hugging Face; it is needed once.") from error
+        stem = tensors["conv_stem.weight"]  # other inputs start as a faint grey picture
+        others = 0.5 * stem.sum(dim=1, keepdim=True).expand(-1, self.conv_stem.in_channels - 3, -1, -1)
+        tensors["conv_stem.weight"] = torch.cat([stem, others], dim=1)
         self.load_state_dict({name: tensors[name] for name in self.state_dict()})
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,10 @@ def card_text(card: Mapping[str, Any]) -> str:
 _MARK = "@"
 _SUFFIX = ".safetensors"
 _NAME = re.compile(r"\w[\w .+-]{0,59}")
+
+
+def shipped_path(policy: str) -> Path:
+    return Path(str(files("app.resources") / "weights" / f"{policy}{_SUFFIX}"))
 
 
 def user_weights_folder() -> Path:

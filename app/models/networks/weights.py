@@ -4,7 +4,6 @@ import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from safetensors.torch import load, save
 from app.models.errors import BadInput
 from app.models.files.writing import write_whole
 from app.models.networks.base import Network
-from app.models.networks.model_registry import FORMAT_VERSION, read_card
+from app.models.networks.model_registry import FORMAT_VERSION, read_card, shipped_path
 
 _SHIPPED: dict[tuple[type[Network], str], Weights[Any]] = {}
 
@@ -55,10 +54,6 @@ def load_weights[SomeNetwork: Network](path: Path, kind: type[SomeNetwork]) -> W
         raise BadInput(f"{path} does not fit the network of the policy '{kind.name}'.") from error
     network.eval().requires_grad_(False).to(memory_format=torch.channels_last)
     return Weights(network, card, _sha256(path))
-
-
-def shipped_path(policy: str) -> Path:
-    return Path(str(files("app.resources") / "weights" / f"{policy}.safetensors"))
 
 
 def shipped_weights[SomeNetwork: Network](kind: type[SomeNetwork], name: str | None = None) -> Weights[SomeNetwork]:

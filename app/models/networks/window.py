@@ -45,5 +45,4 @@ def _squashed(values: Floats) -> Floats:
     return values / (2 + np.abs(values))
 
 
-CLOSE_UP_PX = 192
 """The side of the keypoint network's picture of one cloth."""

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from app.models.arrays import ColorImage, Floats, Mask
-from app.models.errors import BadInput
+from app.models.errors import NoCloth
 from app.models.geometry import lifted
 from app.models.observation import Observation
 from app.models.perception.morphology import glaring, grown, opened, pieces, shrunk
@@ -38,7 +38,7 @@ _SAME_SHADE = 0.55
 """The share of its usual brightness that cloth keeps in a fold's shadow."""
 
 
-class NotCloth(BadInput):
+class NotCloth(NoCloth):
     """Something that must not be grasped lies on the cloth, or in its place."""
 
     def __init__(self, reason: str, observation: Observation, outline_m: Floats) -> None:

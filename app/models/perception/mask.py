@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -11,17 +12,32 @@ from numpy.typing import ArrayLike
 from app.models.arrays import Mask
 from app.models.errors import BadInput, NoCloth
 from app.models.frame import Frame
-from app.models.perception import background
-from app.models.perception.classical import Search
-from app.models.perception.downsampled import DownsampledFrame, enlarged
-from app.models.perception.learned import second_opinion
-from app.models.perception.morphology import closed, grown, labelled, opened, solid, without_specks
-from app.models.perception.outline import sharpen
+from app.models.geometry import reaches_edge, similarity
+from app.models.keypoints.crops import Crop
+from app.models.keypoints.detector import MOST_CANDIDATES, candidates, closer_look, cloth_belief, look, survey
+from app.models.keypoints.prediction import CLOTH, THING, CropPrediction, Region
+from app.models.perception.corrections import changed, patch
+from app.models.perception.edge import sharp_mask
+from app.models.perception.morphology import closed, grown, opened, pieces, solid, without_specks
+from app.models.perception.plain_table import alone_on_plain_table
+from app.models.perception.sensing import Sensed
+from app.models.perception.top_view import MAX_CLOTH_HEIGHT_M
 
 _MIN_CLOTH_PX = 25
-"""A corner may graze the picture's edge by this much and still be whole."""
 _MAX_PATCH_SHARE = 0.6
 _SPECK_SHARE = 0.03
+_POSSIBLE, _SURE = 0.35, 0.8
+"""Probabilities that a region is cloth."""
+_MOST_UNEXPLAINED, _MOSTLY = 0.05, 0.9
+_LEAST_CHANGED = 0.15
+"""Of a cloth, against the empty table. Less is part of the table, or a cloth that only the network can make out."""
+_LEAST_THING_SHARE, _LEAST_THING_M = 0.004, 0.008
+
+
+class Found(NamedTuple):
+    mask: Mask
+    doubt: str | None = None
+    """Why it should not be taken for cloth until the operator says so."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,61 +54,128 @@ class MaskHints:
     """Let Segment Anything outline the thing that is clicked, or else the one that is found."""
 
     @cached_property
-    def empty_downsampled(self) -> DownsampledFrame | None:
-        return None if self.empty is None else DownsampledFrame.of(self.empty)
+    def empty_sensed(self) -> Sensed | None:
+        return None if self.empty is None else Sensed.of(self.empty)
 
 
-def find_mask(frame: Frame, hints: MaskHints) -> Mask:
+def find_cloth(frame: Frame, hints: MaskHints) -> Found:
     """The frame's own mask or else a found one, corrected by the hints. Raises NoCloth."""
     shape = (frame.intrinsics.height, frame.intrinsics.width)
     region = _region(hints.region_px, shape)
     on_cloth, off_cloth = _clicks(hints.on_cloth_px, shape), _clicks(hints.off_cloth_px, shape)
-    mask = frame.mask
+    mask, doubt = frame.mask, None
     if mask is None or on_cloth or off_cloth or hints.segment_anything:
-        downsampled = DownsampledFrame.of(frame)
+        sensed = Sensed.of(frame)
         if mask is None:
-            mask = _search(frame, downsampled, hints, region, on_cloth, off_cloth)
-            if hints.empty is None and hints.region_px is None and not (on_cloth or off_cloth):
-                mask = second_opinion(frame, downsampled, mask)
+            mask, doubt = _search(sensed, hints, region, on_cloth, off_cloth)
         if hints.segment_anything:
             mask = _by_segment_anything(frame, mask, on_cloth, off_cloth)
         for pixel in on_cloth:
-            if not mask[pixel] and (patch := _patch(downsampled, pixel, ~mask)).mean() < _MAX_PATCH_SHARE:
-                mask = solid(closed(mask | patch, 1))
+            if not mask[pixel] and (added := patch(sensed, pixel, ~mask)).mean() < _MAX_PATCH_SHARE:
+                mask = solid(closed(mask | added, 1))
         for pixel in off_cloth:
             if mask[pixel]:
-                mask = opened(mask & ~_patch(downsampled, pixel, mask), 2)
+                mask = opened(mask & ~patch(sensed, pixel, mask), 2)
     mask = without_specks(mask & region, _SPECK_SHARE)
     if np.count_nonzero(mask) < _MIN_CLOTH_PX:
         raise NoCloth(
-            "No cloth stands out from the table. If one fills the whole picture, it is too large for this camera: "
+            "No cloth is in view. If one fills the whole picture, it is too large for this camera: "
             "table must show all round it. Otherwise lay one on the table, or click on it if it is there."
         )
-    return mask
+    return Found(mask, None if on_cloth else doubt)
 
 
 def _search(
-    frame: Frame,
-    downsampled: DownsampledFrame,
-    hints: MaskHints,
-    region: Mask,
-    on_cloth: list[tuple[int, int]],
-    off_cloth: list[tuple[int, int]],
-) -> Mask:
-    empty = hints.empty_downsampled
-    if empty is not None and empty.size != downsampled.size:
-        raise BadInput("The picture of the empty table has another size than this frame; take it again.")
-    clicked = np.zeros_like(downsampled.on_table)
-    for pixel in on_cloth:
-        clicked[_downsampled(pixel, region.shape, downsampled)] = True
-    allowed = downsampled.reduce(region)
-    search = Search(downsampled, empty, clicked)
-    found = search.find(allowed)
-    for pixel in off_cloth:
-        if found is not None and found.cloth[_downsampled(pixel, region.shape, downsampled)]:
-            allowed &= ~downsampled.reduce(_patch(downsampled, pixel, enlarged(found.cloth, region.shape)))
-            found = search.find(allowed)
-    return np.zeros_like(region) if found is None else sharpen(frame, downsampled, found)
+    sensed: Sensed, hints: MaskHints, allowed: Mask, on_cloth: list[tuple[int, int]], off_cloth: list[tuple[int, int]]
+) -> Found:
+    """The clicked cloths, or else the likeliest. Others are left out, and so become obstacles."""
+    frame, nothing = sensed.frame, np.zeros(sensed.shape, bool)
+    if frame.color is None and sensed.plane is None:  # depth that was cut out, and has no readings off the cloth
+        return Found(nothing if frame.depth_m is None else frame.depth_m > 0)
+    whole = survey(sensed.picture, past_mats=not on_cloth)
+    regions = candidates(whole)
+    new = None if hints.empty_sensed is None else changed(sensed, hints.empty_sensed)
+    if not (on_cloth or off_cloth or hints.region_px is not None):
+        plain = alone_on_plain_table(frame)
+        is_new = plain is not None and (new is None or new[plain].mean() > _LEAST_CHANGED)
+        if plain is not None and is_new and (settled := _settled(sensed, whole, plain)):
+            return settled
+    if on_cloth or off_cloth or new is not None or hints.region_px is not None:
+        masks = {region: region.mask(sensed.shape) for region in regions}
+        regions = [region for region in regions if allowed[masks[region]].sum() > masks[region].sum() / 4]
+        # A click off the cloth puts a region last: it may only be meant to trim it.
+        regions.sort(key=lambda region: any(masks[region][pixel] for pixel in off_cloth))
+        if on_cloth:
+            clicked = [region for region in regions if any(masks[region][pixel] for pixel in on_cloth)]
+            outlined = [sharp_mask(sensed, closer_look(sensed.picture, each)[1] or each) for each in clicked]
+            if outlined:
+                return Found(np.logical_or.reduce(outlined))
+            regions = [region for region in regions if _adjoins(sensed, masks[region], on_cloth)]
+        elif new is not None:
+            regions = [region for region in regions if new[masks[region]].mean() > _LEAST_CHANGED]
+    doubtful = None
+    for region in regions[:MOST_CANDIDATES]:
+        close, found = closer_look(sensed.picture, region)
+        belief = cloth_belief(region, close) if found else 0.0
+        # Heights alone cannot tell a neat fold from a box. That is left to `require_only_cloth`.
+        if found and (belief > _SURE or frame.color is None):
+            return Found(_with_things_on_it(sensed, sharp_mask(sensed, found)))
+        if found and belief > _POSSIBLE and doubtful is None:
+            doubtful = Found(sharp_mask(sensed, found), "that cannot be made out lies")
+    if on_cloth:
+        return doubtful or Found(nothing)
+    return doubtful or _other_thing(sensed, whole, allowed, new)
+
+
+def _settled(sensed: Sensed, whole: CropPrediction, plain: Mask) -> Found | None:
+    """What lies alone on a plain table, unless the network finds more cloth than that, or finds none in it."""
+    if sensed.frame.color is None:
+        return Found(plain)
+    cloth, thing = (whole.maps["masks"][k] > 0 for k in (CLOTH, THING))
+    to_cells = Crop(similarity(0, (-0.25, -0.25), 0.5) @ whole.crop.from_picture, len(cloth))
+    own = to_cells.of(plain.view(np.uint8) * np.uint8(255), (0,)) > 127
+    touching = np.logical_or.reduce([own, *(each.cells for each in whole.regions() if (each.cells & own).any())])
+    if not own.any() or (touching & ~grown(own, 1)).sum() > _MOST_UNEXPLAINED * own.sum():
+        return None
+    if thing[own].mean() > _MOSTLY and not cloth[own].any():
+        close = look(sensed.picture, Region(whole, own).close_up())
+        if close.is_cloth < 1 - _MOSTLY:
+            return Found(plain, "lies")
+    # Where depth is patchy or the thing runs out of view, it may be the table that differs from the cloth.
+    patchy = sensed.measured is not None and sensed.measured.mean() < _MOSTLY
+    return None if (patchy or reaches_edge(plain)) and cloth[own].mean() < _MOSTLY else Found(plain)
+
+
+def _adjoins(sensed: Sensed, mask: Mask, clicks: list[tuple[int, int]]) -> bool:
+    """Whether the clicks add to this cloth, and do not choose another."""
+    patches = [patch(sensed, pixel, ~mask) for pixel in clicks]
+    return any(each.mean() >= _MAX_PATCH_SHARE or (grown(each, 4) & mask).any() for each in patches)
+
+
+def _other_thing(sensed: Sensed, whole: CropPrediction, allowed: Mask, new: Mask | None) -> Found:
+    """What lies wholly in view where no cloth was found."""
+    things = [region.mask(sensed.shape) for region in whole.regions(THING) if not region.at_edge]
+    if new is not None:
+        things = [thing for thing in things if new[thing].mean() > _LEAST_CHANGED]
+        if not things:
+            things = [solid(each) for each in pieces(new & allowed) if not reaches_edge(each)]
+    thing = next((each for each in things if (each & allowed).mean() > _LEAST_THING_SHARE), None)
+    return Found(np.zeros_like(allowed)) if thing is None else Found(thing, "lies")
+
+
+def _with_things_on_it(sensed: Sensed, cloth: Mask) -> Mask:
+    """With all that stands within its hull, whatever the network takes it for, for `require_only_cloth` to judge."""
+    if cloth.any() and sensed.height_m is not None:
+        size, reach_px = sensed.height_m.shape[::-1], sensed.shape[1] // sensed.height_m.shape[1] + 2
+        small = cv2.resize(cloth.view(np.uint8), size, interpolation=cv2.INTER_NEAREST_EXACT)
+        if small.any():
+            hull = cv2.fillConvexPoly(np.zeros_like(small), cv2.convexHull(cv2.findNonZero(small)), 1).view(bool)
+            rise_m = sensed.height_m - np.percentile(sensed.height_m[small > 0], 10)
+            things = opened(hull & (small == 0) & (rise_m > _LEAST_THING_M) & (rise_m < MAX_CLOTH_HEIGHT_M), 3)
+            if things.any():
+                things = cv2.resize(things.view(np.uint8), sensed.shape[::-1]).view(bool)
+                cloth = cloth | (closed(cloth | things, reach_px) & grown(things, 2 * reach_px))
+    return solid(cloth)
 
 
 def _by_segment_anything(
@@ -108,26 +191,6 @@ def _by_segment_anything(
     return segment(
         frame.color, *(np.reshape(clicks, (-1, 2))[:, ::-1] for clicks in (on_cloth or [deepest], off_cloth))
     )
-
-
-def _patch(downsampled: DownsampledFrame, pixel: tuple[int, int], within: Mask) -> Mask:
-    """The part of `within` that is connected to a click and looks the same."""
-    at = _downsampled(pixel, within.shape, downsampled)
-    if downsampled.color is not None:
-        shade = background.shades(downsampled.color)
-        alike = background.colored_like(shade, shade[at])
-    elif downsampled.height_m is not None:
-        high = background.raised(downsampled.height_m, downsampled.on_table)
-        alike = high == high[at]
-    else:
-        alike = downsampled.on_table
-    # Grown to take in the pixels that blend the patch with its neighbours.
-    patches = labelled(grown(enlarged(alike, within.shape), within.shape[1] // downsampled.size[0] // 2) & within)
-    return (patches == patches[pixel]) & (patches > 0)
-
-
-def _downsampled(pixel: tuple[int, int], shape: tuple[int, ...], downsampled: DownsampledFrame) -> tuple[int, int]:
-    return pixel[0] * downsampled.size[1] // shape[0], pixel[1] * downsampled.size[0] // shape[1]
 
 
 def _clicks(pixels: Sequence[ArrayLike], shape: tuple[int, int]) -> list[tuple[int, int]]:

@@ -8,8 +8,10 @@ from app.models.arrays import Floats, Mask
 from app.models.camera import lens_for_copy
 from app.models.errors import BadInput
 from app.models.frame import Frame
+from app.models.geometry import lifted
 from app.models.observation import Observation
-from app.models.perception.mask import MaskHints, find_mask
+from app.models.perception.foreign import NotCloth
+from app.models.perception.mask import MaskHints, find_cloth
 from app.models.perception.morphology import grown, shrunk, window
 from app.models.perception.table import (
     MIN_POINTS,
@@ -26,10 +28,12 @@ _SURROUND_PER_SIDE = 0.35
 _MAX_CALIBRATION_ERROR_M = 0.005
 
 
-def observe(frame: Frame, hints: MaskHints | None = None, *, like: Observation | None = None) -> Observation:
-    """The cloth in a frame, seen from straight above. Raises NoCloth.
+def observe(
+    frame: Frame, hints: MaskHints | None = None, *, like: Observation | None = None, is_cloth: bool = False
+) -> Observation:
+    """The cloth in a frame, seen from straight above. Raises NoCloth, or its kind NotCloth where it is unsure.
 
-    `like` lends its camera to a picture that has neither depth nor a pose of its own.
+    `like` lends its camera to a picture that has neither depth nor a pose of its own. `is_cloth` settles a doubt.
     """
     if not isinstance(frame, Frame):
         raise BadInput(f"observe takes a Frame, not a {type(frame).__name__}; Frame.load opens a file.")
@@ -37,10 +41,13 @@ def observe(frame: Frame, hints: MaskHints | None = None, *, like: Observation |
         frame = _with_camera_of(like, frame)
     if frame.table_from_camera is not None and not frame.table_from_camera[2, 2] < 0 < frame.table_from_camera[2, 3]:
         raise BadInput("The frame's table_from_camera does not look down from above the table, whose z points up.")
-    mask = find_mask(frame, hints or MaskHints())
+    mask, doubt = find_cloth(frame, hints or MaskHints())
     plane = _table_plane(frame, mask)
     pose = pose_over(plane) if frame.table_from_camera is None else frame.table_from_camera
-    return view_from_above(replace(frame, mask=mask, table_from_camera=pose), plane)
+    observation = view_from_above(replace(frame, mask=mask, table_from_camera=pose), plane)
+    if doubt and not is_cloth:
+        raise NotCloth(doubt, observation, lifted(observation.outline_m, float(observation.height_m.max())))
+    return observation
 
 
 def _with_camera_of(like: Observation | None, frame: Frame) -> Frame:

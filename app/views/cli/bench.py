@@ -18,6 +18,7 @@ class Suite(StrEnum):
     FLATTEN = "flatten"
     CRUMPLED_FOLD = "crumpled-fold"
     GARMENTS = "garments"
+    TABLES = "tables"
     KEYPOINTS = "keypoints"
     SPEED = "speed"
 
@@ -38,7 +39,11 @@ def bench(
     suite: Annotated[Suite, Argument()],
     policy: Annotated[str | None, Option(metavar="P", help="Else keypoints for garments, and auto.")] = None,
     goals: Annotated[
-        Path | None, Option(metavar="PATH", help="FabricFlowNet's folder for ffn; a COCO file for keypoints.")
+        Path | None,
+        Option(
+            metavar="PATH",
+            help="FabricFlowNet's folder for ffn; a COCO file for keypoints; labelled frames for tables.",
+        ),
     ] = None,
     world: Annotated[Engine, Option(help="The engine that moves the cloth.")] = Engine.BUILTIN,
     cases: Annotated[int | None, Option(metavar="N", min=1, max=100_000, help="Spread evenly over the goals.")] = None,
@@ -50,6 +55,9 @@ def bench(
     speed: Annotated[float | None, Option(metavar="M_S", help="Of the grippers, in place of the cell's own.")] = None,
     only: Annotated[list[str] | None, Option(metavar="GOAL", help="Keep to this goal. May be repeated.")] = None,
     gripper: Annotated[GripperChoice | None, Option(help="Its faults, in place of one missed grasp in ten.")] = None,
+    printed: Annotated[
+        bool, Option("--printed", help="Printed cloths on patterned, shadowed and glaring tables.")
+    ] = False,
     weights: WeightsOption = None,
     workers: WorkersOption = None,
     ray: RayOption = None,
@@ -61,6 +69,7 @@ def bench(
 
     from app.controllers.benchmark import Benchmark, policy_maker, rehearsed_cell
     from app.controllers.keypoint_benchmark import KeypointBenchmark
+    from app.controllers.table_benchmark import TableBenchmark
     from app.models.errors import BadInput, choices
     from app.models.files.config import is_yaml
     from app.models.files.images import write_picture
@@ -73,13 +82,13 @@ def bench(
     from app.models.policies.registry import policy_names, require_servers
     from app.models.records.session import require_new_folder
     from app.views.reports.benchmark import contact_sheet, failures, table
-    from app.views.reports.keypoints import keypoint_sheet
+    from app.views.reports.keypoints import keypoint_sheet, table_sheet
 
     if suite is Suite.SPEED:
         from app.views.cli.speed import bench_speed
 
         if (
-            any((policy, goals, arms, only, gripper, weights, workers, ray, cell))
+            any((policy, goals, arms, only, gripper, weights, workers, ray, cell, printed))
             or speed is not None
             or world is not Engine.BUILTIN
         ):
@@ -93,8 +102,10 @@ def bench(
         raise BadInput("The human policy takes clicks, so it cannot run a benchmark.")
     out = out or user_data_path("foldstation") / "benchmarks" / f"{datetime.now():%Y-%m-%d_%H-%M-%S_%f}_{suite}"
     require_new_folder(out)
-    if suite is Suite.KEYPOINTS and (cell is not None or speed is not None):
-        raise BadInput("No arm moves in the keypoints suite; leave out --cell and --speed.")
+    sheets: dict[Suite, Any] = {Suite.KEYPOINTS: keypoint_sheet, Suite.TABLES: table_sheet}
+    acts = suite not in sheets
+    if not acts and (cell is not None or speed is not None):
+        raise BadInput(f"No arm moves in the {suite} suite; leave out --cell and --speed.")
     if speed is not None and not MIN_SPEED_M_S <= speed <= MAX_SPEED_M_S:
         raise BadInput(f"--speed must be from {MIN_SPEED_M_S} to {MAX_SPEED_M_S} m/s, not {speed:g}.")
     spec: str | Path | None = cell
@@ -111,10 +122,28 @@ def bench(
         if policy not in (detectors := [name for name in policy_names() if policy_of(name) in ("auto", "keypoints")]):
             raise BadInput(f"The keypoints suite has no detector {policy!r}. {choices(policy, detectors)}")
         benchmark = KeypointBenchmark(goals, cases, seed, weights or detector_weights(policy, None))
+    elif suite is Suite.TABLES:
+        if weights or policy != "auto":
+            raise BadInput(
+                "The tables suite scores the perception that every policy shares; leave out --policy and --weights."
+            )
+        benchmark = TableBenchmark(goals, cases, seed)
     else:
         new_policy = policy_maker(policy, arms, weights)
         benchmark = Benchmark(
-            suite, new_policy, goals, world, cases, seed, arms, only or (), gripper, modules_beside(policy), spec, speed
+            suite,
+            new_policy,
+            goals,
+            world,
+            cases,
+            seed,
+            arms,
+            only or (),
+            gripper,
+            modules_beside(policy),
+            spec,
+            speed,
+            printed,
         )
         new_policy()  # so that a wrong name or file is reported before any work
         require_servers([policy])
@@ -123,10 +152,8 @@ def bench(
             advance()
     summary = benchmark.summary()
     write_whole(out / "table.md", table(summary).encode())
-    write_picture(
-        out / "worst.png", (keypoint_sheet if suite is Suite.KEYPOINTS else contact_sheet)(benchmark.outcomes)
-    )
-    if suite is not Suite.KEYPOINTS:
+    write_picture(out / "worst.png", sheets.get(suite, contact_sheet)(benchmark.outcomes))
+    if acts:
         write_whole(out / "failures.md", failures(benchmark.outcomes).encode())
     say(f"The table and the worst cases are in {out}")
     result = {
@@ -135,7 +162,7 @@ def bench(
         "do_nothing": _nested({key: row.idle for key, row in summary.items()}),
         "cases": [
             {"name": outcome.name, "group": outcome.group, **outcome.scores}
-            | ({} if suite is Suite.KEYPOINTS else {"problem": outcome.problem})
+            | ({"problem": outcome.problem} if acts else {})
             for outcome in benchmark.outcomes
         ],
         "out": out,

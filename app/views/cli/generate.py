@@ -20,7 +20,7 @@ class Data(StrEnum):
     DEMOS = "demos"
 
 
-_EPISODES = {Data.FOLDS: 6900, Data.HEAPS: 2000, Data.KEYPOINTS: 8000, Data.DEMOS: 1000}
+_EPISODES = {Data.FOLDS: 6900, Data.HEAPS: 2000, Data.KEYPOINTS: 50, Data.DEMOS: 1000}
 _SEED = Option(metavar="N", min=0)
 
 

@@ -20,7 +20,7 @@ def keypoints(
     """Name the cloth in each photo, and find its keypoints."""
     from app.models.files.frames import color_file
     from app.models.files.images import read_photo, write_picture
-    from app.models.garments.garment import GARMENTS
+    from app.models.garments.garment import title_of
     from app.models.keypoints.detector import load_detector
     from app.views.reports.keypoints import draw_keypoints
 
@@ -30,7 +30,7 @@ def keypoints(
         found = detector.detect(color)
         points = dict(zip(found.names, found.points.round(2).tolist(), strict=True))
         answers.append({"path": path, "cloth": found.kind, "keypoints": points})
-        lines.append(f"{path}: {GARMENTS[found.kind].title if found.kind else 'no cloth'}")
+        lines.append(f"{path}: {title_of(found.kind)}")
         lines += [f"  {name:20} {x:7.1f} {y:7.1f}  {score:.2f}" for name, (x, y, score) in points.items()]
         if figure:
             write_picture(_free_name(figure, path.stem), draw_keypoints(color, found.kind, found.points))

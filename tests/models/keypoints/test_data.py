@@ -5,23 +5,25 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
 from app.models.errors import BadInput
-from app.models.garments.garment import DETECTED, GARMENTS, HIDDEN, VISIBLE, papers_order, random_pattern
+from app.models.garments.garment import GARMENTS, HIDDEN, VISIBLE, papers_order, random_pattern
 from app.models.geometry import signed_area, similarity, transform
 from app.models.keypoints.coco import read_coco, write_coco
-from app.models.learning.datasets.keypoints import random_close_up, sample
-from app.models.learning.synthetic.images import synthetic_picture
-from app.models.learning.synthetic.materials import Materials
+from app.models.learning.datasets.keypoint_crops import cropped, packed
+from app.models.learning.synthetic.draping import folded, laid_open
 from app.models.learning.synthetic.pseudo_labels import fitted_keypoints
+from app.models.learning.synthetic.scenes import Wardrobe, scene_with
+from app.models.learning.synthetic.shards import synthetic_picture
 
 SHORTS = [10, 10, 2, 50, 10, 2, 60, 60, 2, 35, 60, 2, 30, 40, 1, 25, 60, 2, 0, 0, 0]
 
 
 def made_up(kind, seed, path=Path("made-up.png")):
-    return synthetic_picture(kind, Materials(), np.random.default_rng(seed), path)
+    return synthetic_picture(kind, Wardrobe(), np.random.default_rng(seed), path)
 
 
 def artf(**annotation):
@@ -50,27 +52,47 @@ def test_the_papers_rule_calls_left_what_is_nearest_the_boxs_left_corner():
     assert papers_order("towel", np.array([(9, 9), (9, 0), (0, 1), (1, 9)])).tolist() == [2, 1, 0, 3]
 
 
-@pytest.mark.parametrize("kind", DETECTED)
+@pytest.mark.parametrize("kind", GARMENTS)
 def test_visible_keypoints_lie_on_the_pictured_cloth_in_the_papers_order(kind):
     for seed in range(3):
         color, example = made_up(kind, seed)
         off_px = cv2.distanceTransform((~example.mask()).astype(np.uint8), cv2.DIST_L2, 5)
         x, y = example.points[example.points[:, 2] == VISIBLE, :2].round().astype(int).T
-        assert color.shape == (256, 512, 3)
+        assert color.shape == (480, 640, 3)
         assert np.median(off_px[y, x]) <= 1 and off_px[y, x].max() < 12
         if example.points[:, 2].all():
             assert (papers_order(kind, example.points[:, :2]) == range(len(GARMENTS[kind].keypoints))).all()
 
 
-def test_a_mirrored_view_exchanges_left_and_right():
-    _, example = made_up("tshirt", 0)
-    view = random_close_up(example, np.random.default_rng(0))
-    plain, mirror = (sample(example, each, None).points for each in (view, view.changed(np.diag([-1, 1]))))
-    left, right = (GARMENTS["tshirt"].keypoints.index(f"waist_{side}") for side in ("left", "right"))
-    assert mirror[left, :2] == pytest.approx((191 - plain[right, 0], plain[right, 1]), abs=1e-3)
+def crops_of(kind, folds, seed):
+    rng, wardrobe = np.random.default_rng(seed), Wardrobe()
+    drape = laid_open(wardrobe.cut(kind, True, rng), 0.5, 0, rng)
+    scene = scene_with(folded(drape, 0, rng) if folds else drape, wardrobe, rng, plain=True, alone=True)
+    planes, *rows = map(torch.from_numpy, packed(scene, rng))
+    return cropped(planes.expand(len(rows[0]), -1, -1, -1), *rows)
 
 
-@pytest.mark.parametrize("kind", ["tshirt", "shorts"])
+def test_crops_keep_the_points_clockwise_and_on_the_cloth_however_they_are_mirrored():
+    batch = crops_of("tshirt", False, 0)
+    labelled = [
+        (points, mask) for points, mask in zip(batch.points.numpy(), batch.masks.numpy(), strict=True) if points.any()
+    ]
+    assert len(labelled) > 2
+    for points, (cloth, _) in labelled:
+        x, y = (points[points[:, 2] == VISIBLE, :2] / 2).astype(int).T
+        assert signed_area(points[:, :2]) > 0 and cv2.dilate(cloth, np.ones((5, 5)))[y, x].min() > 0.5
+
+
+def test_a_flaps_way_back_leads_off_the_cloth_in_every_crop():
+    batch, landed = crops_of("towel", True, 1), []
+    for (on_flap, *back), (cloth, _) in zip(batch.flap.numpy(), batch.masks.numpy(), strict=True):
+        cells = np.argwhere(on_flap > 0.9)[:, ::-1]
+        x, y = np.clip(2 * cells + 96 * np.dstack(back)[on_flap > 0.9], 0, 95).astype(int).T
+        landed += cloth[y, x].tolist()
+    assert len(landed) > 100 and np.mean(landed) < 0.15
+
+
+@pytest.mark.parametrize("kind", ["tshirt", "shorts", "trousers"])
 def test_a_pattern_is_fitted_to_an_upright_garment_but_not_to_a_disc(kind):
     outline_m, keypoints_m = random_pattern(kind, 0.3, np.random.default_rng(1)).rounded()
     in_pixels = similarity(0.05, (250, 250), 700) @ np.diag([1, -1, 1])

@@ -19,7 +19,7 @@ def cloths(count, cells):
 
 
 def photo(rows, columns):
-    return torch.randint(256, (1, rows, columns, 3), dtype=torch.uint8, generator=torch.Generator().manual_seed(0))
+    return torch.randint(256, (1, rows, columns, 5), dtype=torch.uint8, generator=torch.Generator().manual_seed(0))
 
 
 @pytest.mark.parametrize(
@@ -27,7 +27,7 @@ def photo(rows, columns):
     [
         ("flow", [cloths(4, 128), cloths(1, 128)]),
         ("flow-paper", [cloths(1, 200)]),
-        ("keypoints", [photo(192, 192), photo(96, 224)]),
+        ("keypoints", [photo(192, 192)]),
     ],
 )
 def test_a_graph_answers_as_its_network_does(policy, batches):

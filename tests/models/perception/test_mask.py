@@ -6,13 +6,20 @@ import pytest
 
 from app.models.errors import BadInput, ClothOutOfView, NoCloth
 from app.models.frame import Frame
-from app.models.perception.mask import MaskHints, find_mask
+from app.models.perception import segment_anything
+from app.models.perception.mask import MaskHints, find_cloth
 from app.models.perception.observe import observe
 from tests.paper_cloth import BLUE, PINK, WHITE, covered, folded, iou, picture, towel
 
 CORNERS = towel(0.28, 0.24, 0.4)
 FOLD = folded(CORNERS, CORNERS[0], (0.03, 0.02))
 ROWS, COLUMNS = np.mgrid[:480, :640][..., None]
+
+
+def find_mask(frame, hints):
+    mask, doubt = find_cloth(frame, hints)
+    assert doubt is None
+    return mask
 
 
 def painted(table, polygon_m, color):
@@ -82,13 +89,13 @@ def test_a_speck_in_a_frames_own_mask_is_dropped():
 
 
 class TestCorrections:
-    """A printed square on the table is larger than the cloth beside it."""
+    """A larger cloth lies beside the one that is wanted."""
 
-    table = painted(WHITE, towel(0.3, 0.3, 0, (-0.2, 0)), (200, 40, 40))
-    frame, truth = picture([towel(0.2, 0.2, 0.3, (0.2, 0))], table=table, noise_m=0.001)
+    larger, wanted = towel(0.3, 0.3, 0.1, (-0.2, 0)), towel(0.2, 0.2, 0.3, (0.2, 0))
+    frame, truth = picture([larger, wanted], layer_m=0.003, noise_m=0.001)[0], covered(wanted, height_m=0.006) >= 0.5
 
-    def test_without_one_the_larger_thing_is_taken(self):
-        assert iou(find_mask(self.frame, MaskHints()), self.truth) == 0
+    def test_without_one_the_larger_is_taken_alone(self):
+        assert iou(find_mask(self.frame, MaskHints()), covered(self.larger, height_m=0.003) >= 0.5) > 0.98
 
     @pytest.mark.parametrize(
         "hints",
@@ -96,7 +103,7 @@ class TestCorrections:
             MaskHints(on_cloth_px=[(470, 240)]),
             MaskHints(off_cloth_px=[(170, 240)]),
             MaskHints(region_px=[(330, 50), (630, 50), (630, 430), (330, 430)]),
-            MaskHints(empty=picture([], table=table, noise_m=0.001, seed=1)[0]),
+            MaskHints(empty=picture([larger], layer_m=0.003, noise_m=0.001, seed=1)[0]),
         ],
     )
     def test_each_kind_finds_the_cloth(self, hints):
@@ -105,6 +112,15 @@ class TestCorrections:
     def test_a_click_outside_the_picture_is_refused(self):
         with pytest.raises(BadInput, match=r"\(700, 5\) is outside"):
             find_mask(self.frame, MaskHints(on_cloth_px=[(700, 5)]))
+
+
+@pytest.mark.parametrize(("clicks", "prompt"), [([], (319.5, 239.5)), ([(300, 200)], (300, 200))])
+def test_segment_anything_is_pointed_at_the_click_or_else_at_what_was_found(monkeypatch, clicks, prompt):
+    frame, truth = picture([towel(0.2, 0.2)])
+    outlined, prompts = np.roll(truth, 10, axis=0), []
+    monkeypatch.setattr(segment_anything, "segment", lambda color, inside, outside: prompts.append(inside) or outlined)
+    assert (find_mask(frame, MaskHints(on_cloth_px=clicks, segment_anything=True)) == outlined).all()
+    assert prompts[0][0] == pytest.approx(prompt, abs=2)
 
 
 def test_clicks_add_to_and_take_from_a_frames_own_mask():
@@ -132,7 +148,7 @@ def test_real_towels_are_found_within_model_labelled_boxes(outside_data, name, b
 @pytest.mark.parametrize("number", range(4))
 def test_a_real_empty_mat_is_no_cloth(outside_data, number):
     with pytest.raises(NoCloth):
-        find_mask(Frame.load(outside_data / f"frames/ssfold/empty-{number}"), MaskHints())
+        observe(Frame.load(outside_data / f"frames/ssfold/empty-{number}"))
 
 
 def test_real_masks_agree_with_their_authors(outside_data):

@@ -51,7 +51,7 @@ def test_an_empty_table_shows_no_cloth_and_a_damaged_photo_is_named(tmp_path):
 
 def test_generated_pictures_are_benchmarked_and_fine_tuned_on(tmp_path, monkeypatch):
     monkeypatch.setattr(shards, "PICTURES_PER_SHARD", 8)
-    monkeypatch.setattr(shards, "_REHEARSAL_SHARDS", 1)
+    monkeypatch.setattr("app.models.learning.datasets.keypoints._SCORED_SCENES", 4)
     labels = command("generate", "keypoints", "--pictures", 8, "--seed", 3, "--out", tmp_path / "d", "--workers", 1)[
         "labels"
     ]

@@ -9,9 +9,9 @@ import numpy as np
 from app.models.arrays import ColorImage, Floats, Indices, Mask, Pixels
 from app.models.errors import BadInput
 from app.models.files.images import is_picture, read_photo, shrunk, write_picture
-from app.models.garments.garment import DETECTED, GARMENTS, VISIBLE, random_pattern
+from app.models.garments.garment import GARMENTS, OTHER, VISIBLE, keypoint_names, random_pattern
 from app.models.geometry import lifted
-from app.models.keypoints.coco import ANY_CLOTH, Example, outlines_of
+from app.models.keypoints.coco import ANY_CLOTH, OBJECT, Example, outlines_of
 from app.models.perception.segment_anything import segment
 
 _POINTS = 300
@@ -97,12 +97,14 @@ def _shoulder(outline: Pixels, start: int, end: int, armpit: int, other_armpit: 
 
 
 _SIDE_PX = 1000
-_INSIDE = np.array([(0.5, 0.4), (0.37, 0.45), (0.63, 0.45), (0.38, 0.58), (0.62, 0.58)])
-_FITTED_KINDS = [name for name, kind in DETECTED.items() if kind.photo_misfit]
+_BODY = np.array([(0.5, 0.4), (0.37, 0.45), (0.63, 0.45), (0.38, 0.58), (0.62, 0.58)])
+_INSIDE = {"trousers": np.array([(0.5, 0.27), (0.43, 0.33), (0.57, 0.33)]), OBJECT: np.array([(0.4, 0.5), (0.6, 0.5)])}
+"""Points that lie on what such a photo shows, as shares of its sides."""
+_FOLDER_KINDS = {name: name for name in (*GARMENTS, OTHER, OBJECT)} | {"shoes": OBJECT}
 
 
 def photos_in(folder: Path) -> list[Path]:
-    """Those in a folder named for a garment are taken to show one; the rest show any cloth."""
+    """Those in a folder named for a kind, `other` or `object` are taken to show that; the rest show any cloth."""
     photos = sorted(filter(is_picture, folder.rglob("*")))
     if not photos:
         raise BadInput(f"{folder} holds no photos.")
@@ -110,26 +112,27 @@ def photos_in(folder: Path) -> list[Path]:
 
 
 def label_photo(folder: Path, numbered: tuple[int, Path]) -> Example | None:
-    """The labels of a copy in the folder, or None if no cloth stands out in its middle or no pattern fits."""
+    """The labels of a copy in the folder, with keypoints if a pattern fits. None if nothing stands out."""
     number, photo = numbered
     color, copy = shrunk(read_photo(photo), _SIDE_PX), folder / f"{number:05}.jpg"
-    mask = _garment_mask(color)
-    kind = photo.parent.name.lower() if photo.parent.name.lower() in _FITTED_KINDS else ANY_CLOTH
-    if mask is None or (points := np.empty((0, 2)) if kind == ANY_CLOTH else fitted_keypoints(kind, mask)) is None:
+    kind = _FOLDER_KINDS.get(photo.parent.name.lower(), ANY_CLOTH)
+    if (mask := _garment_mask(color, _INSIDE.get(kind, _BODY))) is None:
         return None
+    fitted = fitted_keypoints(kind, mask) if kind in GARMENTS else None
+    points = np.zeros((len(keypoint_names(kind)), 3)) if fitted is None else lifted(fitted, VISIBLE)
     write_picture(copy, color)
-    return Example(copy, (color.shape[1], color.shape[0]), kind, lifted(points, VISIBLE), outlines_of(mask))
+    return Example(copy, (color.shape[1], color.shape[0]), kind, points, outlines_of(mask))
 
 
-def _garment_mask(color: ColorImage) -> Mask | None:
+def _garment_mask(color: ColorImage, inside: Floats) -> Mask | None:
     size = np.array(color.shape[1::-1])
-    found = segment(color, _INSIDE * size, np.empty((0, 2))).astype(np.uint8)
-    found = cv2.morphologyEx(found, cv2.MORPH_OPEN, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7)))
+    found = segment(color, inside * size, np.empty((0, 2))).astype(np.uint8)
+    found = cv2.morphologyEx(found, cv2.MORPH_OPEN, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5)))
     contours, _ = cv2.findContours(found, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     if not contours:
         return None
     contour = max(contours, key=cv2.contourArea)
     mask = cv2.fillPoly(np.zeros_like(found), [contour], 1) > 0
     at_the_edge = ((contour[:, 0] == 0) | (contour[:, 0] == size - 1)).any(axis=1).mean()
-    ragged = len(contour) > 1.4 * cv2.arcLength(cv2.convexHull(contour), True)
+    ragged = len(contour) > 1.9 * cv2.arcLength(cv2.convexHull(contour), True)
     return mask if 0.08 < mask.mean() < 0.85 and at_the_edge < 0.15 and not ragged else None

@@ -11,7 +11,7 @@ from app.controllers.loop.state import State
 from app.models.arrays import ColorImage
 from app.models.errors import FoldstationError
 from app.models.frame import Frame
-from app.models.garments.garment import GARMENT_GOALS, GARMENTS
+from app.models.garments.garment import GARMENT_GOALS, title_of
 from app.models.keypoints.weights import POLICY
 from app.models.networks.model_registry import policy_of
 from app.views.console.canvas.overlays import BOTTOM_LEFT, Caption, NamedPoints, Overlay
@@ -66,7 +66,7 @@ class LiveKeypoints:
         except FoldstationError as error:
             self._marks = [Caption(str(error), BOTTOM_LEFT)]
         else:
-            title = f"{GARMENTS[found.kind].title} · {found.belief:.0%}" if found.kind else "no cloth"
+            title = f"{title_of(found.kind)} · {found.belief:.0%}" if found.kind else "no cloth"
             points = NamedPoints(found.points[:, :2], found.names, found.points[:, 2] < _LEAST_SCORE)
             self._marks = [points, Caption(title, BOTTOM_LEFT)]
         self._changed()

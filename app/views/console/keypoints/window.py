@@ -11,7 +11,7 @@ from app.controllers.labelling import Labels, LabelSet, pictures_in
 from app.models.arrays import ColorImage
 from app.models.errors import BadInput
 from app.models.files.images import read_photo
-from app.models.garments.garment import DETECTED, GARMENTS
+from app.models.garments.garment import GARMENTS, title_of
 from app.models.keypoints.weights import POLICY
 from app.views.console import dialogs
 from app.views.console.canvas.canvas import SharedView
@@ -22,7 +22,7 @@ from app.views.console.labels import plain_label
 from app.views.console.side_window import SideWindow
 from app.views.console.training.window import open_training
 
-_KIND_KEYS = {name: str(number) for number, name in enumerate(DETECTED, start=1)}
+_KIND_KEYS = {name: str(number) for number, name in enumerate(GARMENTS, start=1)}
 
 
 async def open_labelling(console: Host) -> LabellingWindow:
@@ -138,7 +138,7 @@ class LabellingWindow(SideWindow):
         page = self.pages[self._index]
         if page.labels:
             self.panel.show_labels(page.labels)
-            kind = GARMENTS[page.labels.kind].title if page.labels.kind else "no cloth"
+            kind = title_of(page.labels.kind)
             todo = (
                 "Saved." if page.saved and page.saved[0] is page.labels else "Drag wrong points into place, and save."
             )
