@@ -11,9 +11,9 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from app.models.arrays import ColorImage, Floats, Pixels
-from app.models.garments.garment import keypoint_names
+from app.models.garments.garment import keypoint_names, upwards
 from app.models.geometry import similarity, transform
-from app.models.keypoints.crops import Crop, close_up, overview
+from app.models.keypoints.crops import Crop, close_up, overview, upright_close_up
 from app.models.keypoints.evidence import (
     with_color_evidence,
     with_enclosed_colors,
@@ -35,6 +35,7 @@ _FAINT = -1.5
 _EDGE_DISCOUNT = 0.4
 MOST_CANDIDATES = 3
 _CLEAR = 0.5
+_LEAST_PIECE = 0.1
 _MAT_BOX, _MAT_FILL, _MAT_INSIDE = 0.45, 0.9, 0.85
 _PLAIN_LEVELS = 1.0
 """By which a mat's shading strays from its surroundings. The faintest wrinkles do more."""
@@ -105,6 +106,7 @@ def closer_look(picture: Picture, region: Region) -> tuple[CropPrediction, Regio
         to_region = region.of.crop.from_picture @ np.linalg.inv(close.crop.from_picture) @ _FROM_CELLS
         was = Crop(to_region).from_cells(region.cells.astype(np.float32), shape, 0) > 0.5
         pieces = [each.cells for each in close.regions() if (each.cells & was).any()]
+        pieces = [each for each in pieces if each.sum() > _LEAST_PIECE * pieces[0].sum()]
         if not pieces:
             return close, None
         region = Region(close, np.logical_or.reduce(pieces))
@@ -132,7 +134,11 @@ class Detector:
         close = max(self._close_ups(picture, crop), key=lambda each: each.fit(kind or each.kind))
         kind = kind or close.kind
         belief = is_cloth * close.belief(kind) / max(close.is_cloth, 1e-12)
-        return Detection(kind, belief, close.points(kind) * (1, 1, belief if kind == close.kind else 1))
+        points = close.points(kind)
+        if (up := upwards(kind, points[:, :2])).any():  # its points set it more exactly upright than a first guess
+            upright = look(picture, upright_close_up(points[:, :2], up), self._graph)
+            points = upright.points(kind) if upright.fit(kind) > 0.8 * close.fit(kind) else points
+        return Detection(kind, belief, points * (1, 1, belief if kind == close.kind else 1))
 
     def _close_ups(self, picture: Picture, crop: Crop) -> Iterator[CropPrediction]:
         """The network knows a garment best upright, so it is turned until its points are clear."""

@@ -38,7 +38,8 @@ def with_enclosed_colors(logits: Floats, color: ColorImage) -> Floats:
     small = cv2.resize(color, logits.shape[::-1], interpolation=cv2.INTER_AREA)
     rim = np.ones(logits.shape, bool)
     rim[_RIM_CELLS:-_RIM_CELLS, _RIM_CELLS:-_RIM_CELLS] = False
-    shades = (small[rim & (cloth == 0)] * _LIGHTS[:, None, None]).clip(0, 255).astype(np.uint8)
+    table = (rim & (cloth == 0)) | (cv2.dilate(cloth, None, iterations=2 * _RIM_CELLS) == 0)
+    shades = (small[table][::3] * _LIGHTS[:, None, None]).clip(0, 255).astype(np.uint8)
     on_table, lit = (
         np.bincount(_bin_of(each).ravel(), minlength=_BINS**3) > 1 for each in (shades, shades[_LIGHTS > 0.92])
     )

@@ -18,7 +18,7 @@ from app.models.keypoints.detector import MOST_CANDIDATES, candidates, closer_lo
 from app.models.keypoints.prediction import CLOTH, THING, CropPrediction, Region
 from app.models.perception.corrections import changed, patch
 from app.models.perception.edge import sharp_mask
-from app.models.perception.morphology import closed, grown, opened, pieces, solid, without_specks
+from app.models.perception.morphology import closed, grown, labelled, opened, pieces, solid, without_specks
 from app.models.perception.plain_table import alone_on_plain_table
 from app.models.perception.sensing import Sensed
 from app.models.perception.top_view import MAX_CLOTH_HEIGHT_M
@@ -29,6 +29,7 @@ _SPECK_SHARE = 0.03
 _POSSIBLE, _SURE = 0.35, 0.8
 """Probabilities that a region is cloth."""
 _MOST_UNEXPLAINED, _MOSTLY = 0.05, 0.9
+_TABLE_LEVELS = 60
 _LEAST_CHANGED = 0.15
 """Of a cloth, against the empty table. Less is part of the table, or a cloth that only the network can make out."""
 _LEAST_THING_SHARE, _LEAST_THING_M = 0.004, 0.008
@@ -164,14 +165,22 @@ def _other_thing(sensed: Sensed, whole: CropPrediction, allowed: Mask, new: Mask
 
 
 def _with_things_on_it(sensed: Sensed, cloth: Mask) -> Mask:
-    """With all that stands within its hull, whatever the network takes it for, for `require_only_cloth` to judge."""
+    """With all that stands in its hull, even in part, whatever the network takes it for, for `require_only_cloth` to judge."""
     if cloth.any() and sensed.height_m is not None:
         size, reach_px = sensed.height_m.shape[::-1], sensed.shape[1] // sensed.height_m.shape[1] + 2
         small = cv2.resize(cloth.view(np.uint8), size, interpolation=cv2.INTER_NEAREST_EXACT)
         if small.any():
             hull = cv2.fillConvexPoly(np.zeros_like(small), cv2.convexHull(cv2.findNonZero(small)), 1).view(bool)
             rise_m = sensed.height_m - np.percentile(sensed.height_m[small > 0], 10)
-            things = opened(hull & (small == 0) & (rise_m > _LEAST_THING_M) & (rise_m < MAX_CLOTH_HEIGHT_M), 3)
+            standing = (small == 0) & (rise_m > _LEAST_THING_M) & (rise_m < MAX_CLOTH_HEIGHT_M)
+            beside = grown(small.view(bool), 8) & (small == 0)
+            if sensed.frame.color is not None and standing.any() and beside.any():
+                # What has the table's colour is the cloth's own depth, out of register.
+                color = cv2.resize(sensed.frame.color, size).astype(np.float32)
+                standing &= np.linalg.norm(color - np.median(color[beside], axis=0), axis=2) > _TABLE_LEVELS
+            standing = opened(standing, 3)
+            labels = labelled(standing)
+            things = standing & np.isin(labels, labels[opened(standing & hull, 1)])
             if things.any():
                 things = cv2.resize(things.view(np.uint8), sensed.shape[::-1]).view(bool)
                 cloth = cloth | (closed(cloth | things, reach_px) & grown(things, 2 * reach_px))
