@@ -165,7 +165,7 @@ def _other_thing(sensed: Sensed, whole: CropPrediction, allowed: Mask, new: Mask
 
 
 def _with_things_on_it(sensed: Sensed, cloth: Mask) -> Mask:
-    """With all that stands in its hull, even in part, whatever the network takes it for, for `require_only_cloth` to judge."""
+    """With all that stands in its hull, whatever the network takes it for, for `require_only_cloth` to judge."""
     if cloth.any() and sensed.height_m is not None:
         size, reach_px = sensed.height_m.shape[::-1], sensed.shape[1] // sensed.height_m.shape[1] + 2
         small = cv2.resize(cloth.view(np.uint8), size, interpolation=cv2.INTER_NEAREST_EXACT)

@@ -24,6 +24,8 @@ def alone_on_plain_table(frame: Frame) -> Mask | None:
         table = small.on_table & ~grown(found.cloth, 2)
         steps = cv2.cvtColor(cv2.morphologyEx(small.color, cv2.MORPH_GRADIENT, np.ones((2, 2))), cv2.COLOR_RGB2GRAY)
         patterned = np.count_nonzero(steps[table] > _EDGE_LEVELS) > _PATTERNED_SHARE * np.count_nonzero(table)
-        if patterned or glaring(small.color).mean() > _GLARE_SHARE:
+        glare = glaring(small.color)
+        all_white = np.count_nonzero(glare & table) > (1 - _PATTERNED_SHARE) * np.count_nonzero(table)
+        if patterned or (glare.mean() > _GLARE_SHARE and not all_white):
             return None
     return sharpen(frame, small, found)
