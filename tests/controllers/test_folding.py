@@ -95,7 +95,7 @@ def test_after_three_actions_the_operator_is_asked_and_may_repeat(opened):
 def test_stuck_asks_the_operator_but_an_unattended_simulation_goes_on(opened, two_folds):
     operator = opened(policy=Stuck(), goal=two_folds)
     assert operator.state.subgoal_index == 0
-    assert "Nothing helps." in operator.state.advice
+    assert "Nothing helps." in operator.state.proposal.verdict.reason and "skip it" in operator.state.advice
     assert operator.run_to_end().progress.marks == (Mark.SKIPPED, Mark.SKIPPED)
 
 

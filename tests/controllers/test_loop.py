@@ -208,7 +208,8 @@ def test_the_policy_hears_of_moves_made_in_turn_one_at_a_time(opened):
 def test_a_missed_grasp_is_offered_as_a_retry(opened):
     operator = opened()
     operator.cell.world.cloth.fingers.fates = chain([Fate(missed=True)] * 2, repeat(Fate()))
-    assert "missed. The cloth did not follow move 1 or 2. Confirm to retry" in operator.confirm().advice
+    state = operator.confirm()
+    assert "did not follow move 1 or 2" in state.proposal.verdict.reason and "Confirm to retry" in state.advice
     assert (operator.confirm().progress.reached, operator.state.missed_grasp) == (True, None)
 
 

@@ -9,6 +9,7 @@ from app.models.perception.classical import Search
 from app.models.perception.downsampled import DownsampledFrame
 from app.models.perception.morphology import glaring, grown
 from app.models.perception.outline import sharpen
+from app.models.perception.table import THIN_LAYER_M
 
 _EDGE_LEVELS, _PATTERNED_SHARE = 20, 0.02
 _GLARE_SHARE = 0.002
@@ -24,8 +25,8 @@ def alone_on_plain_table(frame: Frame) -> Mask | None:
         table = small.on_table & ~grown(found.cloth, 2)
         steps = cv2.cvtColor(cv2.morphologyEx(small.color, cv2.MORPH_GRADIENT, np.ones((2, 2))), cv2.COLOR_RGB2GRAY)
         patterned = np.count_nonzero(steps[table] > _EDGE_LEVELS) > _PATTERNED_SHARE * np.count_nonzero(table)
-        glare = glaring(small.color)
-        all_white = np.count_nonzero(glare & table) > (1 - _PATTERNED_SHARE) * np.count_nonzero(table)
-        if patterned or (glare.mean() > _GLARE_SHARE and not all_white):
+        # White cloth is as bright as glare, but stands above the table.
+        glare = glaring(small.color) & (small.height_m is None or small.height_m < THIN_LAYER_M)
+        if patterned or glare.mean() > _GLARE_SHARE:
             return None
     return sharpen(frame, small, found)

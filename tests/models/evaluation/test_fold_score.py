@@ -66,7 +66,7 @@ def test_built_in_goals_are_exact_and_doing_nothing_fails(goal, gap_mm, limit_mm
 def test_the_last_two_steps_of_corners_edges_in_turn_one_edge():
     paper = PaperFold.of(exact_recipe("corners-edges-in"), TOWEL)
     corners_m = np.array([(-0.15, 0.15), (0.15, 0.15), (-0.15, -0.15), (0.15, -0.15)])
-    assert [len(step) for step in paper.steps] == [1, 1, 1, 0]
+    assert [len(step) for step in paper.steps] == [1, 1, 1]
     assert np.allclose(paper.fold(corners_m), [(0, 0), (0, 0), (-0.15, 0), (0.15, 0)])
     assert np.allclose(paper.after(1).fold(corners_m), [(0, 0), *corners_m[1:]])
 

@@ -41,7 +41,7 @@ def test_a_mistake_is_named(keys, cause):
 
 
 def test_drapers_protocols_have_the_papers_thirty_trials_a_policy():
-    studies = [read_study(name) for name in example_studies()]
+    studies = [read_study(name) for name in example_studies() if "draper" in str(name)]
     assert [study.counted_trials / len(study.policies) for study in studies] == [30, 30]
     assert {entry.policy for study in studies for entry in study.policies} <= set(policy_names())
 
