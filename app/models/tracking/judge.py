@@ -98,7 +98,8 @@ class Judge:
             verdict = replace(verdict, call=Call.MISSED_GRASP, reason=reason if goal else f"{reason} {verdict.reason}")
         if goal and twin and twin.cloth is None:
             verdict = replace(verdict, reason=verdict.reason + _TWIN_LOST)
-        self._last, self._made = context, []
+        # The planner is the loop's, and must not keep the cell within a policy's reach.
+        self._last, self._made = replace(context, setting=replace(setting, planner=None)), []
         return context, verdict, layers
 
     def forecast(self, moves: Sequence[Move]) -> GhostLayer | None:
