@@ -69,5 +69,5 @@ class MirrorPolicy(Policy):
 
 
 if __name__ == "__main__":
-    station.load_policy = lambda *_: MirrorPolicy()
+    station.load_policy = lambda *_, **__: MirrorPolicy()
     main()

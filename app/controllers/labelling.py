@@ -12,7 +12,7 @@ from app.models.arrays import ColorImage, Floats, Pixels
 from app.models.errors import BadInput
 from app.models.files.frame_files import COLOR, frames_among
 from app.models.files.images import write_picture
-from app.models.garments.garment import HIDDEN, VISIBLE
+from app.models.garments.garment import HIDDEN, OTHER, VISIBLE
 from app.models.keypoints.coco import Example, read_coco, write_coco
 
 if TYPE_CHECKING:
@@ -35,6 +35,8 @@ class Labels:
     @classmethod
     def proposed(cls, color: ColorImage, detector: Detector, kind: str | None = None) -> Labels:
         found = detector.detect(color, kind)
+        if found.kind == OTHER:  # which has no points to correct
+            found = detector.detect(color, "towel")
         pixels = found.points[:, :2].clip(0, np.subtract(color.shape[1::-1], 1))
         return cls(color, found.kind, np.column_stack([pixels, np.full(len(pixels), VISIBLE)]))
 

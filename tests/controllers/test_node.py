@@ -62,7 +62,7 @@ def test_pictures_are_the_same_as_at_home_and_are_scored_the_same(lab, monkeypat
 
 
 def test_a_study_takes_its_files_along_and_keeps_an_earlier_attempt(lab, monkeypatch):
-    monkeypatch.setattr(station, "load_policy", lambda *_: MirrorPolicy())
+    monkeypatch.setattr(station, "load_policy", lambda *_, **__: MirrorPolicy())
     monkeypatch.setattr(protocol, "_sha256", lambda *_: {})
     (lab / "fold.yaml").write_text("steps: [{pick: [0, 0], place: [1, 1]}]")
     shutil.copy(Path(__file__).parents[2] / "resources/cells/sim.yaml", lab / "cell.yaml")

@@ -26,7 +26,7 @@ ONLY_PARSED = {
     "a robot": r"lab\.yaml",
     "a server": r"^serve|ws://",
     "a cluster": r"--ray",
-    "a download": r"--photos|first\.safetensors",
+    "a download": r"--photos",
     "minutes, at any size": r"^bench speed|^generate heaps|^train (oracle|transporter|edges|diffusion|two-stream)",
     "the demos": r"^generate demos|training/demos",
     "labels made in the window": r"keypoints\.json",

@@ -70,7 +70,7 @@ class Answered:
 
     def as_in_paper(self) -> tuple[Floats, Floats]:
         """Each answer's score, and its distance from a visible point of the same name by the paper's rule, or inf."""
-        if self.kind is None:
+        if self.kind is None or self.kind not in GARMENTS:
             return np.empty(0), np.empty(0)
         order, truth = papers_order(self.kind, self.points[:, :2]), self.example.points
         if self.kind != self.example.kind:
@@ -108,7 +108,7 @@ def mean_average_precision(answers: Sequence[Answered]) -> Callable[[Floats], fl
     for index, answer in enumerate(answers):
         if answer.group in GARMENTS:
             visible[answer.group][index] = answer.visible_in_paper()
-        if answer.kind and answer.group != ANY_CLOTH:
+        if answer.kind and answer.kind in GARMENTS and answer.group != ANY_CLOTH:
             said[answer.kind].append(np.stack(np.broadcast_arrays(index, *answer.as_in_paper()), axis=1))
 
     def counted(counts: Floats) -> float:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, RootModel
 from app.models.arrays import ColorImage, Mask
 from app.models.camera import Intrinsics
 from app.models.cloth.render import Scene
-from app.models.errors import BadInput, NoCloth
+from app.models.errors import BadInput
 from app.models.evaluation.metrics import estimate
 from app.models.evaluation.summary import Row
 from app.models.files.config import read_json
@@ -95,7 +95,7 @@ def decorate(scene: Scene, rng: np.random.Generator) -> None:
 def _perceived(name: str, frame: Frame, label: TableLabel, truth: Mask) -> TableResult:
     try:
         seen = observe(frame)
-    except NoCloth:
+    except BadInput:  # no cloth, a doubt, or a picture of no use
         return TableResult(name, label, frame.color, truth, np.zeros_like(truth), None, False)
     assert seen.frame.mask is not None
     return TableResult(name, label, frame.color, truth, seen.frame.mask, recognised(seen.frame).kind, lies_open(seen))
@@ -104,14 +104,14 @@ def _perceived(name: str, frame: Frame, label: TableLabel, truth: Mask) -> Table
 def tables_summary(results: list[TableResult]) -> dict[str, Row]:
     """Doing nothing finds no cloth."""
 
-    def row(values: list[float], idle: float) -> Row:
-        return Row(len(values), estimate(values) if values else None, idle)
+    def row(values: list[float], idle: float, key: str = "") -> Row:
+        return Row(len(values), estimate(values, key) if values else None, idle)
 
     overlaps, empty = [each.scores["mask_iou"] for each in results], [each for each in results if not each.label.cloth]
     idle = len(empty) / len(results)
     return {
         "masks_right": row([overlap >= _RIGHT_IOU for overlap in overlaps], idle),
-        "mask_iou": row(overlaps, idle),
+        "mask_iou": row(overlaps, idle, "iou"),
         "false_flat": row([each.flat for each in results if each.label.state == "not-flat"], 0.0),
         "flat_found": row([each.flat for each in results if each.label.state == "flat"], 0.0),
         "cloth_accuracy": row([each.scores["right_type"] for each in results], idle),

@@ -43,7 +43,7 @@ POLICIES = {"mirror": MirrorPolicy, "nudging": Nudging, "raising": Raising, "ove
 
 @pytest.fixture
 def frozen(tmp_path, monkeypatch):
-    monkeypatch.setattr(station, "load_policy", lambda name, *_: POLICIES.get(name, MirrorPolicy)())
+    monkeypatch.setattr(station, "load_policy", lambda name, *_, **__: POLICIES.get(name, MirrorPolicy)())
     monkeypatch.setattr(protocol, "_sha256", lambda *_: {})
 
     def frozen(policies, more="goals: [half]"):

@@ -75,7 +75,7 @@ def test_what_users_typed_stays_text(stored, tmp_path):
 
 
 def test_the_command_runs_the_policies_and_leaves_the_people(tmp_path, monkeypatch):
-    monkeypatch.setattr(station, "load_policy", lambda *_: MirrorPolicy())
+    monkeypatch.setattr(station, "load_policy", lambda *_, **__: MirrorPolicy())
     monkeypatch.setattr(protocol, "_sha256", lambda *_: {})
     (study := tmp_path / "a.yaml").write_text("{name: A, policies: [flow, human], goals: [diagonal], repeats: 1}")
     arguments = "study", study, "--out", (out := tmp_path / "out"), "--workers", 1
@@ -96,7 +96,7 @@ def test_a_run_whose_policy_raises_has_not_reached_its_goal(tmp_path):
 
 
 def test_a_study_is_frozen_as_a_rehearsal_and_leaves_the_live_study_its_folder(tmp_path, monkeypatch):
-    monkeypatch.setattr(station, "load_policy", lambda *_: MirrorPolicy())
+    monkeypatch.setattr(station, "load_policy", lambda *_, **__: MirrorPolicy())
     monkeypatch.setattr(protocol, "_sha256", lambda *_: {})
     (study := tmp_path / "a.yaml").write_text("{name: A, cell: ur5, policies: [flow], goals: [diagonal], repeats: 1}")
     done = command("study", study, "--rehearse", "--workers", 1)
