@@ -81,16 +81,16 @@ def fastest(path: SmoothPath, models: Mapping[int, Kinematics], speed_m_s: float
         joint_slopes, joint_bends = _derivatives(path.joints_rad[arm], steps_m)
         most_rad_s2 = np.minimum(_JOINT_AIM * LIMIT_SHARE * model.accelerations_rad_s2, _MOST_RAD_S2)
         tip_slopes, tip_bends = _derivatives(path.poses[arm][:, :3, 3], steps_m)
-        tip_rates = np.linalg.norm(tip_slopes, axis=2, keepdims=True)
-        ahead = (tip_bends * tip_slopes).sum(axis=2, keepdims=True) / (tip_rates + 1e-12)
+        tip_paces = np.linalg.norm(tip_slopes, axis=2, keepdims=True)
+        ahead = (tip_bends * tip_slopes).sum(axis=2, keepdims=True) / (tip_paces + 1e-12)
         aside = np.sqrt(np.maximum(np.square(tip_bends).sum(axis=2, keepdims=True) - ahead**2, 0.0))
         most_m_s2 = MAX_ACCELERATION_M_S2 * np.cos(_FACETS[0])
-        slopes += [joint_slopes / most_rad_s2, tip_rates * np.cos(_FACETS) / most_m_s2]
+        slopes += [joint_slopes / most_rad_s2, tip_paces * np.cos(_FACETS) / most_m_s2]
         bends += [joint_bends / most_rad_s2, (ahead * np.cos(_FACETS) + aside * np.sin(_FACETS)) / most_m_s2]
         turn_rates = np.linalg.norm(_derivatives(path.poses[arm][:, :3, :3].reshape(-1, 9), steps_m)[0], axis=2)
         paces += [
             (np.abs(joint_slopes) / (LIMIT_SHARE * model.speeds_rad_s)).max(axis=2),
-            tip_rates[..., 0] / speed_m_s,
+            tip_paces[..., 0] / speed_m_s,
             turn_rates / np.sqrt(2) / MAX_TURN_RAD_S,
         ]
         shorter_before = (steps_m[:-1] < steps_m[1:])[:, None]  # a short step has no time to make up for an error
@@ -102,9 +102,15 @@ def fastest(path: SmoothPath, models: Mapping[int, Kinematics], speed_m_s: float
     if rates_m_s is None or not (rates_m_s[1:-1] > 0).all():
         raise UnsafeMotion("No pace was found at which the arms can follow that path.")
     times_s = np.append(0.0, np.cumsum(2 * steps_m / (rates_m_s[:-1] + rates_m_s[1:])))
-    return {
-        arm: JointTrajectory(times_s, path.joints_rad[arm][::2], tangents[arm] * rates_m_s[:, None]) for arm in models
-    }
+
+    def timed(arm: int, stretch: float) -> JointTrajectory:
+        return JointTrajectory(
+            stretch * times_s, path.joints_rad[arm][::2], tangents[arm] * rates_m_s[:, None] / stretch
+        )
+
+    # Where the pace changes quickly, the curve between two knots can overshoot the speed that is held at them.
+    peak_m_s = max(tip_rates(timed(arm, 1.0), model)[0] for arm, model in models.items())
+    return {arm: timed(arm, max(1.0, peak_m_s / (_AIM * speed_m_s))) for arm in models}
 
 
 def tip_rates(trajectory: JointTrajectory, model: Kinematics) -> tuple[float, float, float]:

@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy.interpolate import CubicHermiteSpline
 
@@ -69,6 +69,8 @@ corners = st.tuples(st.floats(-0.2, 0.15), st.floats(-0.3, 0.3), st.floats(0.02,
 
 
 @settings(max_examples=15)
+@example([(0, 0, 0.25), (0, -0.25, 0.25)], 0.1)
+@example([(0, 0, 0.25), (0, -0.25, 0.25), (0, 0.25, 0.25)], 0.1)
 @given(st.lists(corners, min_size=1, max_size=3), st.sampled_from([0.1, 0.25]))
 def test_a_flow_keeps_the_tips_speed_and_acceleration_and_ends_at_its_last_waypoint(corners_m, speed_m_s):
     cell = limited("ur5", speed_m_s=speed_m_s)
